@@ -1,0 +1,38 @@
+"""Conditional GANs on PyTorch Lightning: VE-cGAN and GOLD.
+
+Names are imported when first used, so that loading a model never waits for Lightning.
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vegan.data import Synthetic, Table
+    from vegan.errors import InputError
+    from vegan.models import VECGAN, ConditionalGAN
+    from vegan.sampling.sampler import Sampler
+    from vegan.training.api import fit
+
+    load = Sampler.load
+
+__all__ = ["VECGAN", "ConditionalGAN", "InputError", "Sampler", "Synthetic", "Table", "fit", "load"]
+
+_HOMES = {
+    "vegan.data": ("Synthetic", "Table"),
+    "vegan.errors": ("InputError",),
+    "vegan.models": ("VECGAN", "ConditionalGAN"),
+    "vegan.sampling.sampler": ("Sampler",),
+    "vegan.sampling.sampler:Sampler": ("load",),
+    "vegan.training.api": ("fit",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(resolve_name(home), name)
+    raise AttributeError(f"module 'vegan' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,44 @@
+"""The `vegan` command. Each subcommand imports only what it needs."""
+
+import argparse
+import gc
+import logging
+import sys
+from importlib import import_module
+
+from vegan.errors import InputError
+
+COMMANDS = {
+    "fit": ("trainer", "train a model"),
+    "test": ("trainer", "judge a run: write metrics.json and report.html"),
+    "sample": ("sample", "draw from a trained model"),
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="vegan",
+        description="Train conditional GANs, judge them, and draw from them.",
+        epilog="`vegan COMMAND --help` lists a command's options.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(argv[:1] or ["--help"]).command
+
+    log, handler = logging.getLogger("vegan"), logging.StreamHandler()
+    log.addHandler(handler)
+    try:
+        # Importing torch makes a million lasting objects; collecting among them wastes a second.
+        gc.disable()
+        module = import_module(f"vegan.cli.{COMMANDS[command][0]}")
+        gc.freeze()
+        gc.enable()
+        module.main(argv)
+    except (InputError, OSError) as error:
+        raise SystemExit(f"vegan {command}: {' '.join(str(error).splitlines())}") from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    finally:
+        log.removeHandler(handler)

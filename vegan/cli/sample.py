@@ -1,0 +1,89 @@
+"""`vegan sample`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+from tqdm import tqdm
+
+from vegan.columns.cells import type_cells
+from vegan.columns.reading import read_table
+from vegan.columns.schema import Schema, find_column
+from vegan.columns.writing import check_table_path, write_table
+from vegan.errors import InputError, blame
+from vegan.nets.catalogue import find_network
+from vegan.sampling.conditions import as_frame
+from vegan.sampling.sampler import Sampler
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("vegan sample", description="Draw from a trained model.")
+    add = parser.add_argument
+    add("model", type=Path, help="a run's folder, or a model file")
+    given = parser.add_mutually_exclusive_group().add_argument
+    given("--conditions", type=Path, help="a table with a row of labels for each condition")
+    given(
+        "--label",
+        action="append",
+        metavar="NAME=VALUE",
+        help="one condition; repeat for each label",
+    )
+    add("--n", type=int, help="draws for each condition (default: 1, or 1000 behind quantiles)")
+    add("--quantiles", type=float, nargs="+", metavar="LEVEL", help="write these in place of draws")
+    add("--seed", type=int, default=0, help="one seed gives the same draws (default: 0)")
+    add("--generator", metavar="MODULE.CLASS", help="your own generator, if the model uses one")
+    add("--out", type=Path, required=True, help="a .csv or .parquet file")
+    return parser
+
+
+def main(argv: list[str]) -> None:
+    options = make_parser().parse_args(argv[1:])
+    if options.n is not None and options.n < 1:
+        raise InputError(f"--n must be at least 1, not {options.n}")
+    if options.conditions and options.out.resolve() == options.conditions.resolve():
+        raise InputError(f"{options.out}: holds the conditions; choose another --out")
+    sys.path.append(os.getcwd())  # noqa: PTH109
+    model = Sampler.load(options.model, options.generator and find_network(options.generator))
+    check_table_path(options.out)
+    frame = _conditions(options, model.schema)
+    with blame(options.conditions) if options.conditions else nullcontext():
+        if options.quantiles:
+            bands = model.quantiles(frame, options.quantiles, options.n or 1000, options.seed)
+            parts, rows = iter([bands]), len(bands)
+        else:
+            parts = model.sample_parts(frame, options.n or 1, options.seed)
+            rows = len(frame) * (options.n or 1)
+        write_table(_with_progress(parts, rows), options.out)
+    print(f"Wrote {rows:,} rows to {options.out}.")
+
+
+def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
+    if options.conditions:
+        return read_table(options.conditions, schema.label_names, schema.text_names)
+    if not options.label:
+        return as_frame(None, schema)
+    cells = {}
+    for pair in options.label:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--label takes NAME=VALUE, not {pair!r}")
+        name = find_column(name.strip(), schema.label_names)
+        if name in cells:
+            raise InputError(
+                f"--label gives {name!r} twice; for several conditions use --conditions"
+            )
+        cells[name] = [value.strip()]
+    if absent := [name for name in schema.label_names if name not in cells]:
+        raise InputError(f"the model also needs --label {absent[0]}=VALUE")
+    return type_cells(pd.DataFrame(cells), schema.text_names)
+
+
+def _with_progress(parts: Iterator[pd.DataFrame], rows: int) -> Iterator[pd.DataFrame]:
+    with tqdm(desc="Drawing", total=rows, unit=" rows", unit_scale=True, delay=2) as bar:
+        for part in parts:
+            yield part
+            bar.update(len(part))

@@ -1,0 +1,152 @@
+"""`vegan fit` and `vegan test`, which are LightningCLI's."""
+
+import argparse
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import yaml
+from lightning import Trainer
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+
+from vegan.data import VicinalDataModule
+from vegan.errors import InputError
+from vegan.models import ConditionalGAN
+from vegan.nets.catalogue import find_network
+from vegan.sampling.sampler import Sampler
+from vegan.training.folder import RunFolder
+from vegan.training.trainer import DEFAULTS, make_trainer, quiet
+
+
+class Parser(LightningArgumentParser):
+    def error(self, message: str, ex: Exception | None = None) -> NoReturn:
+        """One line, in place of a page of usage."""
+        if not self.exit_on_error:
+            super().error(message, ex)
+        raise InputError(" ".join(message.split()))
+
+
+class TrainerCLI(LightningCLI):
+    model: ConditionalGAN
+    datamodule: VicinalDataModule
+
+    def __init__(self, argv: list[str]) -> None:
+        self.command = argv[0]
+        super().__init__(
+            ConditionalGAN,
+            VicinalDataModule,
+            subclass_mode_model=True,
+            subclass_mode_data=True,
+            args=argv,
+            trainer_defaults=DEFAULTS,
+            seed_everything_default=0,
+            save_config_callback=None,
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+            parser_class=Parser,
+            parser_kwargs={"prog": "vegan", "parser_mode": "omegaconf+"},
+        )
+
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the one in use, since each takes a while to build."""
+        fixed = (
+            {"weights_only"} if self.command == "fit" else {"weights_only", "ckpt_path", "verbose"}
+        )
+        return {self.command: LightningCLI.subcommands()[self.command] | fixed}
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument("--run_dir", type=Path | None, help="The run's folder.")
+
+    def _parse_ckpt_path(self) -> None:
+        """Lightning would let a checkpoint's settings silently overrule the command line."""
+
+    def instantiate_classes(self) -> None:
+        self.settings = self.config[self.command]
+        self.folder = self._choose_folder()
+        try:
+            super().instantiate_classes()
+        except ValueError as error:
+            # jsonargparse wraps what a constructor raises.
+            raise error.__cause__ if isinstance(error.__cause__, InputError) else error from None
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        options = dict(self._get(self.config_init, "trainer"))
+        if self.command == "fit":
+            self.model.prepare(self.datamodule)
+            return make_trainer(self.model, self.datamodule, self.folder, **options)
+        from vegan.judging import Judge
+
+        self.judge = Judge(self.folder.path)
+        self.model.prepare(self.datamodule, self._load(self.folder.model))
+        options |= {"callbacks": [self.judge], "logger": False, "enable_checkpointing": False}
+        return make_trainer(self.model, self.datamodule, None, **options)
+
+    def fit(self, ckpt_path: str | Path | None, **arguments: Any) -> None:
+        if ckpt_path is None:
+            self.folder.claim(self._saved_config())
+        else:
+            ckpt_path = self.folder.checkpoint if ckpt_path == "last" else Path(ckpt_path)
+            if not ckpt_path.is_file():
+                raise InputError(f"{ckpt_path}: there is no checkpoint to resume from")
+            if not self.folder.config.exists():
+                self.folder.claim(self._saved_config())
+        self.trainer.fit(**arguments, ckpt_path=ckpt_path, weights_only=True)
+        self.model.sampler().save(self.folder.model)
+        run = shlex.quote(str(self.folder.path))
+        print(f"Saved {self.folder.model}. Next: vegan test --run_dir {run}")
+
+    def test(self, **arguments: Any) -> None:
+        self.trainer.test(**arguments, verbose=False)
+        print(*self.judge.summary, sep="\n")
+        run = shlex.quote(str(self.folder.path))
+        print(f"Wrote {self.judge.report}. Next: vegan sample {run} --help")
+
+    def _choose_folder(self) -> RunFolder:
+        path, checkpoint = self.settings.run_dir, self.settings.get("ckpt_path")
+        if self.command == "test":
+            return RunFolder(path)
+        if checkpoint == "last":
+            if path is None and not self.settings.config:
+                raise InputError("to resume, give the run's own config: --config RUN/config.yaml")
+            return RunFolder(path or Path(str(self.settings.config[0])).parent)
+        if checkpoint and path and Path(checkpoint).resolve().parent.parent == path.resolve():
+            return RunFolder(path)
+        return RunFolder.unused(path)
+
+    def _load(self, path: Path) -> Sampler:
+        own = self.model.options["generator"]
+        return Sampler.load(path, generator=find_network(own) if own else None)
+
+    def _saved_config(self) -> str:
+        """Without the folder and with absolute paths, so that a run can move and be used anywhere."""
+        settings = self.settings.clone()
+        for name, value in list(settings.data.get("init_args", {}).items()):
+            if isinstance(value, Path):
+                settings.data.init_args[name] = value.absolute()
+        config = yaml.safe_load(self._parser(self.command).dump(settings, skip_none=False))
+        config = {
+            key: value for key, value in config.items() if key not in ("run_dir", "ckpt_path")
+        }
+        return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+
+
+def main(argv: list[str]) -> None:
+    command, *rest = argv
+    if command == "test" and not {"-h", "--help"} & set(rest):
+        rest = ["--config", str(_run_config(rest)), *rest]
+    # As `python -m` does, so that `--model my_module.MyGAN` finds a file in this folder.
+    sys.path.append(os.getcwd())  # noqa: PTH109
+    with quiet():
+        # A default given through `set_defaults` would leak its options into any other model.
+        TrainerCLI([command, "--model", "VECGAN", *rest])
+
+
+def _run_config(arguments: list[str]) -> Path:
+    parser = argparse.ArgumentParser(prog="vegan test", add_help=False)
+    parser.add_argument("--run_dir", type=Path, required=True)
+    config = RunFolder(parser.parse_known_args(arguments)[0].run_dir).config
+    if not config.is_file():
+        raise InputError(f"{config}: no such file; --run_dir names a folder that `vegan fit` made")
+    return config

@@ -1,0 +1,1 @@
+"""Reading files, and typed columns to tensors and back."""

@@ -1,0 +1,185 @@
+"""The kinds of column. Each turns its values into one coordinate."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from vegan.columns.cells import MISSING, NUMBER
+from vegan.errors import InputError, suggest
+
+MAX_CATEGORIES = 1000
+# The share of rows at an extreme that shows it to be a limit, such as 100% or five stars.
+PILE = 0.01
+
+
+@dataclass(frozen=True)
+class Number:
+    """A real or whole number, standardised.
+
+    Attributes:
+        low, high: The range seen in training.
+        floor, ceiling: Limits that no draw passes, if any.
+    """
+
+    name: str
+    dtype: str
+    center: float
+    scale: float
+    low: float
+    high: float
+    floor: float | None = None
+    ceiling: float | None = None
+    whole: bool = False
+
+    @classmethod
+    def fit(cls, name: str, column: pd.Series) -> Self:
+        values = _numbers(column)
+        low, high = float(values.min()), float(values.max())
+        pile = max(2, PILE * len(values))
+        floor = low if (values == low).sum() >= pile else 0.0 if low >= 0 else None
+        ceiling = high if (values == high).sum() >= pile else None
+        scale = float(values.std()) if high > low else abs(low) or 1.0
+        whole = bool((values == values.round()).all())
+        dtype = str(getattr(column.dtype, "numpy_dtype", column.dtype))
+        dtype = "float64" if dtype == "object" else dtype
+        return cls(name, dtype, float(values.mean()), scale, low, high, floor, ceiling, whole)
+
+    def standardise(self, value: Any) -> Any:
+        return (value - self.center) / self.scale
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        return self.standardise(_numbers(column))
+
+    def decode(self, coordinates: np.ndarray) -> np.ndarray:
+        values = coordinates.astype(np.float64) * self.scale + self.center
+        # Compared as encoded, so that a draw at a limit comes back as exactly that limit.
+        if self.floor is not None:
+            values[coordinates <= np.float32(self.standardise(self.floor))] = self.floor
+        if self.ceiling is not None:
+            values[coordinates >= np.float32(self.standardise(self.ceiling))] = self.ceiling
+        if self.whole:
+            values = values.round() + 0.0  # adding zero turns −0 into 0
+        if np.issubdtype(self.dtype, np.integer):
+            values = values.clip(np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
+        return values.astype(self.dtype)
+
+
+@dataclass(frozen=True)
+class Periodic:
+    """A number that wraps, as an angle in radians."""
+
+    name: str
+    period: float
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        return _numbers(column) % self.period / self.period * math.tau
+
+    def decode(self, coordinates: np.ndarray) -> np.ndarray:
+        return coordinates.astype(np.float64) / math.tau * self.period
+
+
+@dataclass(frozen=True)
+class Category:
+    """One of a fixed set of values, as its index."""
+
+    name: str
+    values: list[Any]
+    categorical: bool = False
+
+    @classmethod
+    def fit(cls, name: str, column: pd.Series, named: bool = True) -> Self:
+        """`named` says that the user asked for categories, so many small ones are no mistake."""
+        refuse_missing(column)
+        values = column.drop_duplicates().tolist()
+        if not all(isinstance(value, str | int | float) for value in values):
+            raise InputError(
+                f"holds {type(values[0]).__name__} values, neither numbers nor text; "
+                "convert it, or leave it out with --data.ignore"
+            )
+        if len(values) > MAX_CATEGORIES or (not named and len(values) > max(10, len(column) / 2)):
+            raise InputError(
+                f"has {len(values):,} different values in {len(column):,} rows, such as "
+                f"{values[0]!r}, so it looks like an ID or a date; leave it out with --data.ignore"
+            )
+        values.sort(key=lambda value: (isinstance(value, str), value))
+        return cls(name, values, isinstance(column.dtype, pd.CategoricalDtype))
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        refuse_missing(column)
+        places = {value: place for place, value in enumerate(self.values)}
+        codes, seen = pd.factorize(column)
+        for value in seen.tolist():
+            if value not in places and str(value) not in places:
+                raise InputError(
+                    f"{value!r} was not seen in training; {suggest(value, self.values)}"
+                )
+        return np.array([places.get(value, places.get(str(value))) for value in seen.tolist()])[
+            codes
+        ]
+
+    def decode(self, coordinates: np.ndarray) -> Any:
+        values = pd.Series(self.values, dtype="category" if self.categorical else None)
+        return values.array.take(coordinates.astype(np.intp))
+
+
+Column = Number | Periodic | Category
+
+
+def infer_column(name: str, column: pd.Series, category: bool, period: float | None) -> Column:
+    """Choose a kind from the values, unless the user named a category or a period."""
+    if category or column.dtype in ("bool", "boolean", "category"):
+        return Category.fit(name, column)
+    if period is not None:
+        if not 0 < period < math.inf:
+            raise InputError(f"a period must be positive, not {period}")
+        return Periodic(name, period)
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.infer_dtype(column) in (
+        "decimal", "floating", "integer", "mixed-integer-float"
+    ):  # fmt: skip
+        return Number.fit(name, column)
+    _refuse_spoilt_numbers(column)
+    return Category.fit(name, column, named=False)
+
+
+def _refuse_spoilt_numbers(column: pd.Series) -> None:
+    """A stray word or a currency sign must not turn numbers into categories unnoticed."""
+    text = column.dropna().astype("str")
+    plain = text.str.fullmatch(NUMBER)
+    dressed = text.str.fullmatch(r"[-−(]?[$€£¥]?\s?-?\d[\d,.'’\s\xa0\x{202f}]*[%$€£¥]?\)?")
+    if (plain | dressed).mean() > 0.5 and not plain.all():
+        # Name a word before a decimal comma, which may be fine.
+        odd = text[~plain & ~dressed] if (~plain & ~dressed).any() else text[~plain]
+        raise InputError(
+            f"{_where(odd)} has the text {odd.iloc[0]!r} where a plain number is expected; "
+            "correct it, or name the column in --data.categories or --data.ignore"
+        )
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if not pd.api.types.is_numeric_dtype(column):
+        text = column.astype("str")
+        text = text.mask(text.str.lower().isin(MISSING))
+        odd = text[text.notna() & ~text.str.fullmatch(NUMBER)]
+        if len(odd):
+            raise InputError(f"{_where(odd)} has the text {odd.iloc[0]!r}, not a number")
+        column = text.astype("float64")
+    refuse_missing(column)
+    values = column.to_numpy(np.float64)
+    if np.isinf(values).any():
+        raise InputError(f"{_where(column[np.isinf(values)])} is infinite")
+    return values
+
+
+def refuse_missing(column: pd.Series) -> None:
+    if len(holes := column[column.isna()]):
+        raise InputError(
+            f"{len(holes):,} of {len(column):,} values are missing, first in {_where(holes)}; "
+            "fill them or drop those rows"
+        )
+
+
+def _where(rows: pd.Series) -> str:
+    return f"data row {rows.index[0] + 1}"

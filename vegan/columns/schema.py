@@ -1,0 +1,157 @@
+"""A data set's labels and outputs, to tensors and back."""
+
+import dataclasses
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from vegan.columns.kinds import Category, Column, Number, Periodic, infer_column
+from vegan.errors import InputError, blame, suggest
+from vegan.maths.label_space import LabelSpace
+from vegan.nets.layout import Layout
+
+KINDS = {kind.__name__: kind for kind in (Number, Periodic, Category)}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model is given and what it draws: a table's `outputs`, or else an `image`.
+
+    Encoded labels have one coordinate a column. Encoded table outputs are the numbers, then each
+    category as a one-hot vector.
+
+    Attributes:
+        image: Channels, height and width.
+    """
+
+    labels: Sequence[Column]
+    outputs: Sequence[Number | Category] = ()
+    image: Sequence[int] | None = None
+
+    @classmethod
+    def infer(
+        cls,
+        frame: pd.DataFrame,
+        labels: Sequence[str],
+        outputs: Sequence[str] = (),
+        categories: Collection[str] = (),
+        periods: Mapping[str, float] | None = None,
+    ) -> Self:
+        periods = periods or {}
+        if stray := [name for name in periods if name not in labels or name in categories]:
+            raise InputError(
+                f"column {stray[0]!r}: only a label that is a number can have a period"
+            )
+        columns: dict[str, Any] = {}
+        for name in (*labels, *outputs):
+            with blame(f"column {name!r}"):
+                columns[name] = infer_column(
+                    name, frame[name], name in categories, periods.get(name)
+                )
+        return cls([columns[name] for name in labels], [columns[name] for name in outputs])
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        def columns(key: str) -> list[Any]:
+            return [KINDS[column["kind"]](**column["fields"]) for column in plain[key]]
+
+        return cls(columns("labels"), columns("outputs"), plain["image"])
+
+    def to_plain(self) -> dict[str, Any]:
+        def columns(listed: Sequence[Column]) -> list[dict[str, Any]]:
+            return [{"kind": type(c).__name__, "fields": dataclasses.asdict(c)} for c in listed]
+
+        image = self.image and list(self.image)
+        return {"labels": columns(self.labels), "outputs": columns(self.outputs), "image": image}
+
+    @property
+    def label_names(self) -> list[str]:
+        return [column.name for column in self.labels]
+
+    @property
+    def text_names(self) -> list[str]:
+        """Columns whose cells must be read as text, lest "1.10" become 1.1."""
+        columns = [c for c in (*self.labels, *self.outputs) if isinstance(c, Category)]
+        return [c.name for c in columns if all(isinstance(value, str) for value in c.values)]
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [column for column in self.outputs if isinstance(column, Number)]
+
+    @cached_property
+    def categories(self) -> list[Category]:
+        return [column for column in self.outputs if isinstance(column, Category)]
+
+    @cached_property
+    def layout(self) -> Layout:
+        space = LabelSpace(
+            tuple(len(c.values) if isinstance(c, Category) else 0 for c in self.labels),
+            tuple(isinstance(c, Periodic) for c in self.labels),
+        )
+        if self.image:
+            return Layout(space, tuple(self.image))
+
+        def encoded(field: str, absent: float) -> tuple[float, ...]:
+            values = [(c, getattr(c, field)) for c in self.numbers]
+            return tuple(absent if value is None else c.standardise(value) for c, value in values)
+
+        classes = tuple(len(column.values) for column in self.categories)
+        return Layout(
+            space,
+            (len(self.numbers) + sum(classes),),
+            classes,
+            floor=encoded("floor", -math.inf),
+            ceiling=encoded("ceiling", math.inf),
+            low=encoded("low", 0),
+            high=encoded("high", 0),
+        )
+
+    def encode_labels(self, frame: pd.DataFrame) -> Tensor:
+        return _stack([_encode(column, frame)[:, None] for column in self.labels])
+
+    def encode_outputs(self, frame: pd.DataFrame) -> Tensor:
+        numbers = [_encode(column, frame)[:, None] for column in self.numbers]
+        one_hots = [_encode(c, frame)[:, None] == np.arange(len(c.values)) for c in self.categories]
+        return _stack(numbers + one_hots)
+
+    def decode_labels(self, labels: Tensor) -> pd.DataFrame:
+        pairs = zip(self.labels, labels.T.numpy(), strict=True)
+        return pd.DataFrame({column.name: column.decode(values) for column, values in pairs})
+
+    def decode_outputs(self, outputs: Tensor) -> pd.DataFrame:
+        """(rows, width) outputs under their own names, units and types."""
+        numbers, *one_hots = outputs.split([len(self.numbers), *self.layout.classes], -1)
+        coordinates = [*numbers.T.contiguous(), *(one_hot.argmax(-1) for one_hot in one_hots)]
+        pairs = zip((*self.numbers, *self.categories), coordinates, strict=True)
+        decoded = {column.name: column.decode(values.numpy()) for column, values in pairs}
+        return pd.DataFrame({c.name: decoded[c.name] for c in self.outputs}, copy=False)
+
+    def snap(self, outputs: Tensor) -> Tensor:
+        """Encoded outputs as the user would get them: rounded, limited and one-hot."""
+        return self.encode_outputs(self.decode_outputs(outputs.flatten(0, -2))).view(outputs.shape)
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column of that name, in any letter case where that leaves one."""
+    columns = list(columns)
+    matches = [column for column in columns if column.casefold() == name.casefold()]
+    if name in columns or len(matches) == 1:
+        return name if name in columns else matches[0]
+    raise InputError(f"there is no column {name!r}; {suggest(name, columns)}")
+
+
+def _encode(column: Column, frame: pd.DataFrame) -> np.ndarray:
+    name = column.name if column.name in frame else find_column(column.name, frame.columns)
+    with blame(f"column {name!r}"):
+        return column.encode(frame[name])
+
+
+def _stack(parts: list[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.concatenate([part.T for part in parts], dtype=np.float32).T.copy())

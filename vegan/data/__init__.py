@@ -1,0 +1,9 @@
+"""LightningDataModules and vicinal batches."""
+
+from vegan.data.batch import Batch
+from vegan.data.source import Rows, Source
+from vegan.data.synthetic import Synthetic
+from vegan.data.table import Table
+from vegan.data.vicinal import VicinalDataModule
+
+__all__ = ["Batch", "Rows", "Source", "Synthetic", "Table", "VicinalDataModule"]

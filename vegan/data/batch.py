@@ -1,0 +1,55 @@
+"""A vicinal batch."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from vegan.maths.seeds import stream
+from vegan.maths.vicinity import Vicinity
+
+CANDIDATES = 64
+
+
+@dataclass
+class Batch:
+    """Real rows with their raw labels, and perturbed labels that are drawn when first read.
+
+    The rows are in `members` equal blocks, one for each network of an ensemble.
+
+    Attributes:
+        number: How many batches came before it in the run.
+    """
+
+    labels: Tensor
+    outputs: Tensor
+    vicinity: Vicinity
+    members: int = 1
+    number: int = 0
+    seed: int = 0
+
+    @cached_property
+    def auxiliary(self) -> Tensor:
+        """Algorithm 1: x' ~ q_x, which is all that a learned critic sees of the label."""
+        return self.vicinity.perturb(self.labels, stream(self.seed, "perturb", self.number))
+
+    @cached_property
+    def generator_labels(self) -> Tensor:
+        """Algorithm 2: x ~ q̃_x', for the generator. Given x', it has the law of `labels`."""
+        rng = stream(self.seed, "draw back", self.number)
+        rows = len(self.labels)
+        block = rows // self.members
+        own = torch.arange(rows)[:, None]
+        offsets = torch.randperm(block - 1, generator=rng)[: CANDIDATES - 1] + 1
+        candidates = own - own % block + (own + torch.cat([offsets.new_zeros(1), offsets])) % block
+        return self.vicinity.draw_back(self.auxiliary, self.labels[candidates], rng)
+
+    def by_member(self, rows: Tensor) -> Tensor:
+        return rows.unflatten(0, (self.members, -1))
+
+    def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
+        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        moved = replace(self)
+        vars(moved).update({k: v.to(device, non_blocking=non_blocking) for k, v in tensors.items()})
+        return moved

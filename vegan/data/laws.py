@@ -1,0 +1,55 @@
+"""Conditional laws whose truth is known."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor
+
+from vegan.columns.kinds import Number
+from vegan.columns.schema import Schema
+
+
+class Law(ABC):
+    """Labels and outputs are encoded as `schema` says."""
+
+    schema: Schema
+
+    @abstractmethod
+    def labels(self, rows: int, rng: torch.Generator) -> Tensor:
+        """Random labels."""
+
+    @abstractmethod
+    def grid(self, rows: int) -> Tensor:
+        """Evenly likely labels, over which a mean stands for the expectation."""
+
+    @abstractmethod
+    def outputs(self, labels: Tensor, n: int, rng: torch.Generator) -> Tensor:
+        """(rows, n, width) true draws."""
+
+
+class Cube(Law):
+    """Eq. 35: x ~ N(0, 1), and y = s(x)/2 + U([0, ½]^d), where s is the sigmoid."""
+
+    CENTER, SCALE = 0.5, 0.18  # about the mean and the standard deviation of each output
+
+    def __init__(self, dimension: int) -> None:
+        self.dimension = dimension
+        outputs = [
+            Number(f"y{place}", "float64", self.CENTER, self.SCALE, 0.0, 1.0, 0.0, 1.0)
+            for place in range(dimension)
+        ]
+        self.schema = Schema([Number("x", "float64", 0.0, 1.0, -4.0, 4.0)], outputs)
+
+    def labels(self, rows: int, rng: torch.Generator) -> Tensor:
+        return torch.randn(rows, 1, generator=rng)
+
+    def grid(self, rows: int) -> Tensor:
+        return torch.special.ndtri((torch.arange(rows)[:, None] + 0.5) / rows)
+
+    def corner(self, labels: Tensor) -> Tensor:
+        """s(x)/2, from which the paper's error L measures its norms."""
+        return (labels.sigmoid() / 2 - self.CENTER) / self.SCALE
+
+    def outputs(self, labels: Tensor, n: int, rng: torch.Generator) -> Tensor:
+        offsets = torch.rand(len(labels), n, self.dimension, generator=rng)
+        return self.corner(labels)[:, None] + offsets / (2 * self.SCALE)

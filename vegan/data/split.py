@@ -1,0 +1,59 @@
+"""Which rows each member of an ensemble trains on, is chosen by, and is tested on."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from vegan.data.source import Source
+from vegan.errors import InputError
+from vegan.maths.seeds import stream
+
+VALID_SHARE, MAX_VALID_ROWS = 0.1, 1000
+# Shared among the members. A lone network loses its test rows for good, so it gives up half as many.
+TEST_SHARE, MAX_TEST_ROWS = 0.2, 2000
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row numbers, in one tensor a member. A member's three sets never share a row or a group.
+
+    Attributes:
+        shared_test: Whether no member saw any test row, so that the whole model can be scored.
+    """
+
+    train: list[Tensor]
+    valid: list[Tensor]
+    test: list[Tensor]
+    shared_test: bool
+
+
+def split_rows(source: Source, members: int, validate: bool, seed: int) -> Split:
+    """Members hold out different folds, so together they train on every row, save the latest times."""
+    rng = stream(seed, "split")
+    rows = len(source.rows)
+    groups = torch.arange(rows) if source.groups is None else source.groups
+    count = int(groups.max()) + 1
+    if count < 3:
+        kind = "rows" if source.groups is None else "different values of --data.split_by"
+        raise InputError(f"{source.name}: at least 3 {kind} are needed, not {count}")
+    order = torch.arange(count) if source.ordered else torch.randperm(count, generator=rng)
+    shared = source.ordered or members == 1
+
+    def sized(share: float, most: int) -> int:
+        return max(1, round(count * min(share, most / rows)))
+
+    folds = 2 if shared else members
+    tested = sized(TEST_SHARE / folds, MAX_TEST_ROWS // folds) if source.test is None else 0
+    validated = sized(VALID_SHARE, MAX_VALID_ROWS) if validate else 0
+    shuffled = torch.randperm(rows, generator=rng)
+    split = Split([], [], [], shared or source.test is not None)
+    for member in range(members):
+        turning = count - tested if shared else count
+        turn = torch.cat([order[:turning].roll(member * turning // members), order[turning:]])
+        roles = torch.zeros(count, dtype=torch.long)
+        roles[turn[count - tested - validated :]] = 1
+        roles[turn[count - tested :]] = 2
+        for role, sets in enumerate((split.train, split.valid, split.test)):
+            sets.append(shuffled[roles[groups[shuffled]] == role])
+    return split

@@ -1,0 +1,5 @@
+"""From a trained model and held-out rows to metrics, a verdict and a report."""
+
+from vegan.judging.judge import Judge
+
+__all__ = ["Judge"]

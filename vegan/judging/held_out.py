@@ -1,0 +1,99 @@
+"""Draws at held-out labels, from the model and from two simple baselines."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from vegan.columns.schema import Schema
+from vegan.data import Batch, Rows, VicinalDataModule
+from vegan.maths.linear import ridge
+from vegan.maths.scores import nearest
+from vegan.maths.seeds import stream
+from vegan.sampling.sampler import Sampler
+
+DRAWS = 100
+MAX_DRAWN_VALUES = 30_000_000
+MAX_REFERENCE_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Test rows, and (rows, draws, width) draws for them in the form that users get.
+
+    Attributes:
+        draws: By method: "model", "linear" (ridge regression plus resampled residuals) and
+            "unconditional" (training rows at random, whatever the labels).
+        nearness: For each real row and for one draw at its labels, the distance to the nearest
+            training row.
+        description: Which rows these are, in words.
+    """
+
+    schema: Schema
+    real: Rows
+    draws: dict[str, Tensor]
+    nearness: dict[str, Tensor]
+    description: str
+
+
+def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> HeldOut:
+    schema, rng = sampler.schema, stream(data.seed, "judging")
+    n = max(20, min(DRAWS, MAX_DRAWN_VALUES // batch.outputs.numel()))
+    if batch.members > 1:
+        parts = [sampler.generator.draw(batch.labels, 10, rng) for _ in range(n // 10)]
+        model, seen = torch.cat(parts, 1), data.split.train
+    else:
+        model = sampler.draw(batch.labels, n)
+        used = torch.cat(data.split.train).unique()
+        seen = [used[torch.randperm(len(used), generator=rng)]]
+    model, n = schema.snap(model), model.shape[1]
+
+    linear, unconditional, near_real, near_drawn = [], [], [], []
+    blocks = (batch.by_member(each) for each in (batch.labels, batch.outputs, model))
+    for rows, labels, real, drawn in zip(seen, *blocks, strict=True):
+        train = data.source.rows[rows[:MAX_REFERENCE_ROWS]]
+        picks = torch.randint(len(train), (len(labels), n), generator=rng)
+        linear.append(_linear_draws(schema, train, labels, picks))
+        unconditional.append(train.outputs[picks])
+        near_real.append(nearest(real, train.outputs)[0])
+        near_drawn.append(nearest(drawn[:, 0], train.outputs)[0])
+    return HeldOut(
+        schema,
+        Rows(batch.labels, batch.outputs),
+        {"model": model, "linear": torch.cat(linear), "unconditional": torch.cat(unconditional)},
+        {"real": torch.cat(near_real), "drawn": torch.cat(near_drawn)},
+        _describe(data, batch),
+    )
+
+
+def _linear_draws(schema: Schema, train: Rows, labels: Tensor, picks: Tensor) -> Tensor:
+    features = schema.layout.labels.features
+    slope, intercept, residuals = ridge(features(train.labels).double(), train.outputs.double())
+    means = features(labels).double() @ slope + intercept
+    draws = means.float()[:, None] + residuals.float()[picks]
+    # A residual makes no sense for a category, so it is drawn from the fitted shares.
+    numbers, classes = schema.layout.numbers, list(schema.layout.classes)
+    shares = means[:, numbers:].clamp(min=1e-6).float()[:, None]
+    if classes:
+        waits = torch.empty_like(draws[..., numbers:]).exponential_(generator=stream("shares"))
+        draws[..., numbers:] = shares / waits
+    return schema.snap(draws)
+
+
+def _describe(data: VicinalDataModule, batch: Batch) -> str:
+    source, count = data.source, len(batch.labels)
+    if source.test is not None:
+        return f"Scored on {count:,} of the {len(source.test):,} rows of {Path(source.test_name).name}."
+    rows = f"{count:,} of the {len(source.rows):,} rows of {Path(source.name).name}"
+    how = "at random" if source.groups is None else "as whole groups"
+    if batch.members == 1:
+        how = "as the latest" if source.ordered else how
+        return (
+            f"Scored on {rows}, set aside {how}: no network trained on them or was chosen by them."
+        )
+    return (
+        f"Scored on {rows}, held out {how}. The model is {batch.members} networks, and each row was "
+        "drawn by the one that neither trained on it nor was chosen by it. The saved model mixes "
+        "them all, which tends to score a little better and to widen intervals."
+    )

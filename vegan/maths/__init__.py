@@ -1,0 +1,1 @@
+"""Vicinities, kernels, GOLD and losses: plain functions of tensors."""

@@ -1,0 +1,15 @@
+"""torchmetrics Metrics. Draws are shaped (conditions, draws, outputs)."""
+
+from vegan.metrics.laws import NormError, SlicedWasserstein2, Spread, Wasserstein2
+from vegan.metrics.rows import CRPS, EnergyScore, IntervalCoverage, SpreadSkill
+
+__all__ = [
+    "CRPS",
+    "EnergyScore",
+    "IntervalCoverage",
+    "NormError",
+    "SlicedWasserstein2",
+    "Spread",
+    "SpreadSkill",
+    "Wasserstein2",
+]

@@ -1,0 +1,267 @@
+"""The one training loop."""
+
+import copy
+import math
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+
+from vegan.columns.schema import Schema
+from vegan.data import Batch, VicinalDataModule
+from vegan.data.vicinal import attached_data
+from vegan.errors import InputError
+from vegan.maths.exact import own_row_term
+from vegan.maths.seeds import reseed, seeded
+from vegan.models.recipe import Recipe, adversarial_recipe
+from vegan.models.shadows import Shadows
+from vegan.models.stepper import Stepper, frozen
+from vegan.nets.generator import Generator
+from vegan.nets.layout import Layout
+from vegan.sampling.model_file import FORMAT_VERSION, check_version
+from vegan.sampling.sampler import Sampler
+
+VALIDATION_DRAWS = 2048
+
+
+class ConditionalGAN(LightningModule):
+    """Owns the optimisers, weight averaging, validation, the best state and logging.
+
+    A GAN is a subclass that defines `generator_loss` and `critic_loss`. Each option left as None
+    comes from `default_recipe`, which sees the data. `global_step` counts generator updates.
+
+    Args:
+        generator: A built-in network's name, or the import path of a `Generator`.
+        generator_args: Its options.
+        critic: Likewise, for the critic.
+        critic_args: Its options.
+        lr: The generator's learning rate.
+        critic_lr: The critic's learning rate.
+        betas: Adam's decay rates.
+        weight_decay: Decoupled, as in AdamW.
+        muon: Train the generator's hidden matrices by Muon, at this multiple of `lr`; 0 for Adam.
+        warmup: The share of the run over which the rates rise from zero.
+        decay: The share of the run over which they fall to zero at its end.
+        averaging: The saved weights are an average over about this share of the updates so far.
+        keep_best: Hold rows out, and save the state that scores best on them.
+        patience: Stop once that score has not improved for this many updates.
+        critic_steps: Critic updates for each generator update.
+    """
+
+    def __init__(
+        self,
+        generator: str | None = None,
+        generator_args: dict[str, Any] | None = None,
+        critic: str | None = None,
+        critic_args: dict[str, Any] | None = None,
+        lr: float | None = None,
+        critic_lr: float | None = None,
+        betas: tuple[float, float] | None = None,
+        weight_decay: float | None = None,
+        muon: float | None = None,
+        warmup: float | None = None,
+        decay: float | None = None,
+        averaging: float | None = None,
+        keep_best: bool | None = None,
+        patience: int | None = None,
+        critic_steps: int | None = None,
+    ) -> None:
+        options = {
+            name: value for name, value in locals().items() if name not in ("self", "__class__")
+        }
+        super().__init__()
+        self.save_hyperparameters()
+        self.options = options
+        self.automatic_optimization = False
+        self.seed = torch.initial_seed()
+        self.stepper = Stepper()
+        self.schema: Schema | None = None
+        self.fingerprint = ""
+
+    def default_recipe(self, layout: Layout, rows: int) -> Recipe:
+        """Networks and settings that suit an ordinary adversarial loss."""
+        return adversarial_recipe(layout, rows)
+
+    def draw(self, batch: Batch) -> Tensor:
+        """The step's one generator pass. Both losses get its result as `fake`."""
+        return self.generator.draw(batch.labels)[:, 0]
+
+    def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def held_out_score(self, batch: Batch, draws: Tensor) -> Tensor:
+        """(members, rows) energy scores, from (rows, n, *shape) draws. Lower is better."""
+        scores = own_row_term(draws.flatten(2), batch.outputs.flatten(1), lambda d: d.norm(dim=-1))
+        return batch.by_member(scores)
+
+    def build_critic(self, layout: Layout) -> nn.Module:
+        return self.recipe.critic.build(layout)
+
+    def start(self, data: VicinalDataModule) -> None:
+        """Let new networks look at their training rows."""
+        samples = data.training_rows()
+        self.generator.start([rows.labels for rows in samples], [rows.outputs for rows in samples])
+
+    def prepare(self, data: VicinalDataModule, trained: Sampler | None = None) -> None:
+        """Size the networks from the data, or take a trained generator, and arrange the data."""
+        fresh = self.schema is None
+        if known := trained.schema if trained else self.schema:
+            data.adopt(known)
+        if fresh:
+            self._build(data.source.schema, len(data.source.rows), trained)
+        data.arrange(self.generator.members, self.recipe.keep_best, self.recipe.batch_size)
+        if fresh:
+            self.start(data)
+            if trained:
+                self.generator.load_state_dict(trained.generator.state_dict())
+                self.fingerprint = trained.training["fingerprint"]
+            self.shadows = Shadows(self.generator)
+
+    def sampler(self) -> Sampler:
+        """The trained model on the CPU, to draw from or to save."""
+        if self.schema is None:
+            raise InputError("the model has not been fitted")
+        facts = {
+            "model": type(self).__name__,
+            "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
+            "fingerprint": self.fingerprint,
+        }
+        generator = copy.deepcopy(self.shadows.chosen).cpu()
+        blueprint = self.recipe.generator.completed(type(generator))
+        return Sampler(self.schema, generator, blueprint, facts)
+
+    @property
+    def data(self) -> VicinalDataModule:
+        return attached_data(self.trainer)
+
+    @property
+    def batches_per_update(self) -> int:
+        return self.recipe.critic_steps * self.stepper.accumulate
+
+    def planned_steps(self, max_steps: int, max_epochs: int | None, batches: float) -> float:
+        """The run's length in generator updates, under a trainer's limits."""
+        by_epochs = math.inf
+        if max_epochs is not None and max_epochs >= 0:
+            by_epochs = max_epochs * batches // self.batches_per_update
+        return min(by_epochs, max_steps if max_steps >= 0 else math.inf)
+
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            raise InputError("training runs on one device; set --trainer.devices 1")
+        self.prepare(self.data)
+        if stage == "fit":
+            self.fingerprint = self.data.fingerprint
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        recipe, matrices = self.recipe, self.generator.hidden_matrices()
+        optimizers = [recipe.optimizer(list(self.generator.parameters()), recipe.lr, matrices)]
+        if parameters := list(self.critic.parameters()):
+            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr))
+        return optimizers
+
+    def on_train_start(self) -> None:
+        trainer = self.trainer
+        limits = trainer.max_steps, trainer.max_epochs, trainer.num_training_batches
+        self.total_steps = self.planned_steps(*limits)
+
+    def training_step(self, batch: Batch, batch_idx: int) -> None:
+        reseed(self.device, self.seed, "step", batch.number)
+        recipe, step = self.recipe, self.global_step
+        rate = recipe.rate(step, self.total_steps)
+        turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
+        generators_turn, whole = (
+            turn == recipe.critic_steps - 1,
+            part == self.stepper.accumulate - 1,
+        )
+        with torch.set_grad_enabled(generators_turn):
+            fake = self.draw(batch)
+        losses = {}
+        if len(self.trainer.optimizers) > 1:
+            losses["critic"] = self.critic_loss(batch, fake.detach())
+            self.stepper.critic(self, losses["critic"], rate * recipe.critic_lr, whole)
+        if generators_turn:
+            with frozen(self.critic):
+                losses["generator"] = self.generator_loss(batch, fake)
+            self.stepper.generator(self, losses["generator"], rate * recipe.lr, whole)
+        if self.global_step > step:
+            self.shadows.follow(self.generator, 1 / (1 + recipe.averaging * step))
+            # Asking to stop makes Lightning validate the last state too.
+            self.trainer.should_stop |= self.global_step >= self.total_steps
+        if self.logs_now(batch):
+            self._log_losses(losses)
+
+    def logs_now(self, batch: Batch) -> bool:
+        """`self.log` is slow, so it is called only when the logger will write."""
+        interval = self.trainer.log_every_n_steps
+        return self.trainer.should_stop or (interval > 0 and (batch.number + 1) % interval == 0)
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        self.stepper.clip(optimizer)
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        if self.trainer.sanity_checking:
+            return
+        scores = self.held_out_score(batch, self._fixed_draws(self.shadows.average, batch))
+        self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
+        if self.trainer.state.fn == "fit":
+            self.shadows.consider(scores, self.global_step, self.recipe.patience)
+            if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
+                self.trainer.should_stop = True
+
+    def test_step(self, batch: Batch, batch_idx: int) -> None:
+        """The energy score alone. The `Judge` callback adds the other metrics and the report."""
+        if not self.generator.layout.is_image:
+            draws = self._fixed_draws(self.shadows.chosen, batch)
+            score = ConditionalGAN.held_out_score(self, batch, draws).mean()
+            self.log("test/score", score, batch_size=1)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["vegan"] = {
+            "format_version": FORMAT_VERSION,
+            "schema": self.schema and self.schema.to_plain(),
+            "rows": self.rows,
+            "generator": vars(self.recipe.generator.completed(type(self.generator))),
+            "seed": self.seed,
+            "fingerprint": self.fingerprint,
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = checkpoint["vegan"]
+        check_version(saved["format_version"])
+        self.seed, self.fingerprint = saved["seed"], saved["fingerprint"]
+        if self.schema is None:
+            self._use_generator(**saved["generator"])
+            self._build(Schema.from_plain(saved["schema"]), saved["rows"], None)
+            self.shadows = Shadows(self.generator)
+
+    def _use_generator(self, name: str, args: dict[str, Any]) -> None:
+        self.options = self.options | {"generator": name, "generator_args": args}
+
+    def _build(self, schema: Schema, rows: int, trained: Sampler | None) -> None:
+        if trained:
+            self._use_generator(trained.blueprint.name, trained.blueprint.args)
+        self.recipe = self.default_recipe(schema.layout, rows).overridden(self.options)
+        with seeded(self.seed, "weights"):
+            self.generator: Generator = self.recipe.generator.build(schema.layout)
+            self.critic = self.build_critic(schema.layout)
+        self.schema, self.rows = schema, rows
+
+    def _fixed_draws(self, generator: Generator, batch: Batch) -> Tensor:
+        """The same noise each time, so that scores differ only as the weights do."""
+        n = min(max(VALIDATION_DRAWS * batch.members // len(batch.labels), 4), 32)
+        draw = generator.draw if batch.members == generator.members else generator.draw_mixed
+        with seeded(self.seed, "validation", device=self.device):
+            return draw(batch.labels, n).float()
+
+    def _log_losses(self, losses: dict[str, Tensor]) -> None:
+        for role, loss in losses.items():
+            if not loss.isfinite():
+                raise InputError(
+                    f"the {role}'s loss is {loss.item()} at update {self.global_step}; "
+                    "lower --model.lr, and start again or resume from the last checkpoint"
+                )
+            self.log(f"loss/{role}", loss.detach(), batch_size=1)

@@ -1,0 +1,81 @@
+"""A model's defaults for a given data set."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from vegan.maths.muon import MuonAdamW
+from vegan.nets.catalogue import Blueprint
+from vegan.nets.layout import Layout
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`ConditionalGAN` documents the fields that users can set.
+
+    Attributes:
+        steps: Generator updates, unless the trainer sets a length.
+        batch_size: Unless the data module sets one.
+    """
+
+    generator: Blueprint
+    critic: Blueprint
+    steps: int
+    batch_size: int
+    lr: float
+    critic_lr: float = 0.0
+    betas: tuple[float, float] = (0.9, 0.99)
+    weight_decay: float = 0.0
+    muon: float = 0.0
+    warmup: float = 0.0
+    decay: float = 0.0
+    averaging: float = 0.0
+    keep_best: bool = False
+    patience: float = math.inf
+    critic_steps: int = 1
+
+    def overridden(self, options: dict[str, Any]) -> Self:
+        """With each option that is not None. Another network drops the usual one's arguments."""
+        options = {name: value for name, value in options.items() if value is not None}
+        for role in ("generator", "critic"):
+            usual = getattr(self, role)
+            name = options.get(role, usual.name)
+            args = usual.args if name == usual.name else {}
+            options[role] = Blueprint(name, args | options.pop(f"{role}_args", {}))
+        return replace(self, **options)
+
+    def rate(self, step: int, total: float) -> float:
+        """The share of the learning rate in force: a rise, a plateau, and a straight fall."""
+        if math.isinf(total):
+            return 1.0
+        rise = (step + 1) / (self.warmup * total) if self.warmup else 1.0
+        fall = (1 - step / total) / self.decay if self.decay else 1.0
+        return min(1.0, rise, fall)
+
+    def optimizer(
+        self, parameters: list[Tensor], lr: float, matrices: list[Tensor] | None = None
+    ) -> torch.optim.Optimizer:
+        options: dict[str, Any] = {"betas": tuple(self.betas), "weight_decay": self.weight_decay}
+        if not (matrices and self.muon):
+            return torch.optim.AdamW(parameters, lr=lr, fused=True, **options)
+        others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
+        return MuonAdamW(matrices, others, self.muon, lr=lr, fused=True, **options)
+
+
+def adversarial_recipe(layout: Layout, rows: int) -> Recipe:
+    """Defaults for a generator that plays against a learned critic."""
+    return Recipe(
+        Blueprint("EnsembleGenerator"),
+        Blueprint("TableCritic"),
+        steps=3000,
+        batch_size=256,
+        lr=5e-4,
+        critic_lr=2e-3,
+        betas=(0.5, 0.99),
+        decay=0.5,
+        averaging=0.1,
+        keep_best=True,
+    )

@@ -1,0 +1,1 @@
+"""Generators and critics, as plain `nn.Module`s."""

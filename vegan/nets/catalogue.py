@@ -1,0 +1,53 @@
+"""The built-in networks by name, and the plain description from which any network is rebuilt."""
+
+import inspect
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any
+
+from torch import nn
+
+from vegan.errors import InputError, suggest
+from vegan.nets.critics import TableCritic
+from vegan.nets.ensemble import EnsembleGenerator
+from vegan.nets.exact_critic import ExactCritic
+from vegan.nets.layout import Layout
+
+BUILT_IN: dict[str, type[nn.Module]] = {
+    net.__name__: net for net in (EnsembleGenerator, ExactCritic, TableCritic)
+}
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A network's name, or the import path of a user's class, and its options after the layout."""
+
+    name: str
+    args: dict[str, Any] = field(default_factory=dict)
+
+    def build(self, layout: Layout, net: type[nn.Module] | None = None) -> Any:
+        """Imports a user's class unless it is given, so a model file must never call this bare."""
+        net = net or find_network(self.name)
+        return net(layout, **self.completed(net).args)
+
+    def completed(self, net: type[nn.Module]) -> "Blueprint":
+        """With every default spelt out, so that a saved model outlives a change of defaults."""
+        signature = inspect.signature(net)
+        try:
+            signature.bind(None, **self.args)
+        except TypeError as error:
+            raise InputError(f"{self.name} {error}") from None
+        options = signature.parameters.values()
+        defaults = {each.name: each.default for each in options if each.default is not each.empty}
+        return Blueprint(self.name, defaults | self.args)
+
+
+def find_network(name: str) -> type[nn.Module]:
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    if "." not in name:
+        raise InputError(f"there is no network {name!r}; {suggest(name, BUILT_IN)}")
+    try:
+        return resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"cannot import {name}: {error}") from None

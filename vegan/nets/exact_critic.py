@@ -1,0 +1,83 @@
+"""The exact critic as a module: its view of the outputs, and its bandwidth."""
+
+import torch
+from torch import Tensor, nn
+
+from vegan.maths.exact import own_row_term, pair_power, pair_term
+from vegan.maths.vicinity import Vicinity
+from vegan.nets.layout import Layout
+
+BANDWIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+# Pairs cost the square of the rows, and more than these were measured to add nothing.
+PAIRED_ROWS = 64
+MAX_CHOOSING_ROWS = 192
+
+
+class ExactCritic(nn.Module):
+    """The optimum of the penalised critic under the energy kernel. It has nothing to train.
+
+    Draws are (members, rows, n, width), real outputs (members, rows, width).
+
+    Args:
+        draws: How many draws to make at each label.
+        pair_weight: The pair term's weight, where the own-row term has 1.
+    """
+
+    whitener: Tensor
+    factor: Tensor
+
+    def __init__(
+        self,
+        layout: Layout,
+        members: int = 1,
+        draws: int = 4,
+        pair_weight: float = 0.25,
+    ) -> None:
+        super().__init__()
+        self.layout, self.draws, self.pair_weight = layout, draws, pair_weight
+        self.register_buffer("whitener", torch.eye(layout.size).repeat(members, 1, 1))
+        self.register_buffer("factor", torch.ones(members, 1, 1))
+
+    def whiten_by(self, root: Tensor) -> None:
+        """`root` is each member's root of the covariance of the numbers' residuals."""
+        numbers = self.layout.numbers
+        self.whitener[:, :numbers, :numbers] = root.double().inverse()
+
+    def norm(self, differences: Tensor) -> Tensor:
+        """Three norms in one: each keeps the score proper, and each sees what the others miss.
+
+        They are the outputs' Euclidean norm; the same after whitening, for fine dependence; and
+        the columns one by one, for the marginals.
+        """
+        width = differences.shape[-1]
+        if width == 1:
+            return differences[..., 0].abs() * (2 + self.whitener.abs() / 2)
+        white = (differences.flatten(1, 2) @ self.whitener).view_as(differences)
+        joint = torch.add(differences.norm(dim=-1), white.norm(dim=-1), alpha=0.5)
+        return joint / width**0.5 + differences.abs().sum(-1) / width
+
+    def own_rows(self, draws: Tensor, real: Tensor) -> Tensor:
+        return own_row_term(draws, real, self.norm)
+
+    def forward(self, draws: Tensor, real: Tensor, labels: Tensor, vicinity: Vicinity) -> Tensor:
+        weights = _scaled(vicinity, self.factor).pair_weights(labels[:, :PAIRED_ROWS])
+        pairs = pair_term(draws[:, :PAIRED_ROWS, 0], real[:, :PAIRED_ROWS], weights)
+        return self.own_rows(draws, real).mean(1) + self.pair_weight * pairs / real.shape[-1] ** 0.5
+
+    def choose_bandwidth(
+        self, draws: Tensor, real: Tensor, labels: Tensor, vicinity: Vicinity
+    ) -> None:
+        """Take the bandwidth at which held-out rows expose the draws most plainly.
+
+        The true law minimises the pair term at any bandwidth, so this is a question of power alone.
+        """
+        drawn, real, labels = (
+            each[:, :MAX_CHOOSING_ROWS] for each in (draws[:, :, 0], real, labels)
+        )
+        weights = [_scaled(vicinity, factor).pair_weights(labels) for factor in BANDWIDTH_FACTORS]
+        chosen = pair_power(drawn, real, torch.stack(weights)).argmax(0)
+        self.factor[:, 0, 0] = real.new_tensor(BANDWIDTH_FACTORS)[chosen]
+
+
+def _scaled(vicinity: Vicinity, factor: Tensor | float) -> Vicinity:
+    return type(vicinity)(vicinity.space, vicinity.bandwidth * factor)

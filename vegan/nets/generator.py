@@ -1,0 +1,54 @@
+"""What every generator provides."""
+
+import torch
+from torch import Tensor, nn
+
+from vegan.nets.layout import Layout
+
+
+class Generator(nn.Module):
+    """G(z, x). A subclass takes the layout first, then plain options, and defines `forward`.
+
+    Attributes:
+        latent: The length of z, which is standard normal.
+        members: How many independent networks this module holds. Rows are dealt to them in equal,
+            consecutive blocks, and every tensor of the state has one entry a member.
+    """
+
+    def __init__(self, layout: Layout, latent: int, members: int = 1) -> None:
+        super().__init__()
+        self.layout, self.latent, self.members = layout, latent, members
+
+    def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
+        """(rows, latent) noise and (rows, columns) labels to (rows, *shape) outputs."""
+        raise NotImplementedError
+
+    def start(self, labels: list[Tensor], outputs: list[Tensor]) -> None:
+        """Look at a sample of each member's training rows, once, before training."""
+
+    def hidden_matrices(self) -> list[Tensor]:
+        """Stacks of weights, all of one shape, that train faster with orthogonalised steps."""
+        return []
+
+    def transform(self, noise: Tensor, labels: Tensor) -> Tensor:
+        """(rows, n, latent) noise to (rows, n, *shape) outputs."""
+        rows, n, _ = noise.shape
+        return self(noise.flatten(0, 1), labels.repeat_interleave(n, 0)).unflatten(0, (rows, n))
+
+    def draw(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
+        """n draws for each row, from the member that the row is dealt to."""
+        noise = torch.randn(len(labels), n, self.latent, generator=rng, device=labels.device)
+        return self.transform(noise, labels)
+
+    def draw_mixed(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
+        """n draws for each row. The members take turns, starting with one chosen at random."""
+        if self.members == 1:
+            return self.draw(labels, n, rng)
+        each = -(-n // self.members)
+        draws = self.draw(labels.repeat(self.members, 1), each, rng).unflatten(
+            0, (self.members, -1)
+        )
+        turn = torch.arange(n, device=labels.device)
+        first = torch.randint(self.members, (len(labels), 1), generator=rng, device=labels.device)
+        rows = torch.arange(len(labels), device=labels.device)[:, None]
+        return draws[(first + turn) % self.members, rows, turn // self.members]

@@ -1,0 +1,38 @@
+"""All that a network needs to know of the data in order to size itself."""
+
+import math
+from dataclasses import dataclass
+
+from vegan.maths.label_space import LabelSpace
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shapes of encoded labels and outputs.
+
+    Attributes:
+        shape: (width,) for a table; (channels, height, width) for images in [−1, 1].
+        classes: The sizes of the one-hot vectors that end a table's outputs.
+        floor, ceiling: For each of a table's numbers, limits that no draw may pass.
+        low, high: For each of a table's numbers, the range seen in training.
+    """
+
+    labels: LabelSpace
+    shape: tuple[int, ...]
+    classes: tuple[int, ...] = ()
+    floor: tuple[float, ...] = ()
+    ceiling: tuple[float, ...] = ()
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+    @property
+    def is_image(self) -> bool:
+        return len(self.shape) == 3
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def numbers(self) -> int:
+        return self.size - sum(self.classes)

@@ -1,0 +1,76 @@
+"""A self-contained HTML report."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import jinja2
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+REAL, DRAWN, BASELINE = "#222222", "#1f77b4", "#d9822b"
+STYLE: dict = {
+    "text.parse_math": False,  # a column's name may hold dollar signs
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+Grade = Literal["good", "fair", "poor"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    grade: Grade
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """`table` is rows of text, of which the first is the header."""
+
+    title: str
+    text: str
+    figure: Figure | None = None
+    table: list[list[str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    verdict: Finding
+    findings: list[Finding]
+    scored: str
+    sections: list[Section]
+
+    def html(self) -> str:
+        pages = jinja2.Environment(
+            loader=jinja2.PackageLoader("vegan.report", "."), autoescape=True
+        )
+        pages.filters["png"] = lambda figure: base64.b64encode(png(figure)).decode()
+        return pages.get_template("page.html").render(page=self)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def panels(rows: int, columns: int, size: float = 3.0) -> tuple[Figure, list[Axes]]:
+    figure = Figure((size * columns, 0.75 * size * rows + 0.2), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with styled():
+        figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""A trained generator with its columns: save, load and draw."""

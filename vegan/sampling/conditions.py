@@ -1,0 +1,65 @@
+"""The labels that a user asks for."""
+
+import itertools
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from torch import Tensor
+
+from vegan.columns.kinds import Category, Number
+from vegan.columns.reading import tidy
+from vegan.columns.schema import Schema
+from vegan.errors import InputError
+
+Conditions = pd.DataFrame | Mapping[str, Any] | None
+MAX_COMBINATIONS = 10_000
+
+log = logging.getLogger(__name__)
+
+
+def as_frame(conditions: Conditions, schema: Schema) -> pd.DataFrame:
+    """A mapping gives each label one value or a list. `None` asks for every class."""
+    if conditions is None:
+        return _every_class(schema)
+    if isinstance(conditions, pd.DataFrame):
+        return tidy(conditions)
+    single = not any(pd.api.types.is_list_like(value) for value in conditions.values())
+    return tidy(pd.DataFrame([conditions] if single else conditions))
+
+
+def warn_outside(labels: Tensor, schema: Schema) -> None:
+    for column, values in zip(schema.labels, labels.T, strict=True):
+        if isinstance(column, Number):
+            low, high = column.standardise(column.low), column.standardise(column.high)
+            if count := int(((values < low) | (values > high)).sum()):
+                log.warning(
+                    "%d of %d conditions have %r outside the training range, %g to %g; "
+                    "their draws are extrapolated.",
+                    *(count, len(values), column.name, column.low, column.high),
+                )
+
+
+def carried(frame: pd.DataFrame, drawn: list[str]) -> pd.DataFrame:
+    """The conditions' columns, renamed where they would clash with those drawn."""
+    taken, names = {*frame.columns, *drawn}, {}
+    for name in frame.columns.intersection(drawn):
+        names[name] = name
+        while names[name] in taken:
+            names[name] += "_given"
+    if names:
+        old, new = next(iter(names.items()))
+        log.warning("The conditions also hold outputs; they are kept, %r as %r.", old, new)
+    return frame.rename(columns=names)
+
+
+def _every_class(schema: Schema) -> pd.DataFrame:
+    classes = [column.values for column in schema.labels if isinstance(column, Category)]
+    if len(classes) < len(schema.labels) or math.prod(map(len, classes)) > MAX_COMBINATIONS:
+        raise InputError(
+            f"say what to draw for: give {', '.join(schema.label_names)} "
+            "with --conditions FILE or --label NAME=VALUE"
+        )
+    return pd.DataFrame(itertools.product(*classes), columns=schema.label_names)

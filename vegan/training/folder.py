@@ -1,0 +1,44 @@
+"""A run's folder."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from vegan.errors import InputError
+from vegan.sampling.model_file import FILE_NAME
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def unused(cls, path: Path | None) -> Self:
+        """`path` if nothing is there, or by default the first free one of runs/1, runs/2, ..."""
+        if path is None:
+            numbered = (Path("runs", str(number)) for number in itertools.count(1))
+            return cls(next(each for each in numbered if not each.exists()))
+        if path.exists() and (path.is_file() or any(path.iterdir())):
+            raise InputError(
+                f"{path}: is not empty, and a run never overwrites another; choose a new --run_dir"
+            )
+        return cls(path)
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def model(self) -> Path:
+        return self.path / FILE_NAME
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "last.ckpt"
+
+    def claim(self, config: str) -> None:
+        """Write the config. Of two runs that start in one folder at once, the second fails here."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self.config.open("x", encoding="utf-8") as file:
+            file.write(config)

@@ -1,0 +1,80 @@
+"""A Lightning trainer with vegan's defaults."""
+
+import logging
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lightning import Trainer
+from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.loggers import CSVLogger
+
+from vegan.callbacks import LastCheckpoint, Progress
+from vegan.data import VicinalDataModule
+from vegan.models import ConditionalGAN
+from vegan.models.stepper import Stepper
+from vegan.training.folder import RunFolder
+
+VALIDATIONS = 40
+DEFAULTS = {
+    "devices": 1,
+    "check_val_every_n_epoch": None,
+    "num_sanity_val_steps": 0,
+    "enable_model_summary": False,
+}
+
+
+def make_trainer(
+    model: ConditionalGAN, data: VicinalDataModule, folder: RunFolder | None, **options: Any
+) -> Trainer:
+    """Translate a Lightning user's options for a prepared model. Without a folder, write nothing."""
+    options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    model.stepper = Stepper(
+        options.pop("accumulate_grad_batches", 1),
+        options.pop("gradient_clip_val", None),
+        options.pop("gradient_clip_algorithm", "norm"),
+    )
+    if options.setdefault("max_steps", -1) == -1 and "max_epochs" not in options:
+        options["max_steps"] = model.recipe.steps
+    if options["check_val_every_n_epoch"] is None and "val_check_interval" not in options:
+        limits = options["max_steps"], options.get("max_epochs"), len(data.train_dataloader())
+        steps = model.planned_steps(*limits)
+        interval = max(10, int(model.recipe.steps if math.isinf(steps) else steps) // VALIDATIONS)
+        options["val_check_interval"] = interval * model.batches_per_update
+    elif isinstance(options.get("val_check_interval"), float):
+        options["check_val_every_n_epoch"] = options["check_val_every_n_epoch"] or 1
+    if not model.recipe.keep_best:
+        options["limit_val_batches"] = 0
+
+    given = options.pop("callbacks", [])
+    callbacks = list(given) if isinstance(given, list) else [given]
+    has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
+    if options.get("enable_progress_bar", True) and not has_bar:
+        callbacks.append(Progress())
+    if folder is None:
+        options = {"logger": False, "enable_checkpointing": False} | options
+    else:
+        options.setdefault("default_root_dir", folder.path)
+        if options.get("logger", True) is True:
+            options["logger"] = CSVLogger(folder.path, name="logs", flush_logs_every_n_steps=500)
+        if options.get("enable_checkpointing", True):
+            callbacks.append(LastCheckpoint(folder.checkpoint))
+    return Trainer(callbacks=callbacks, **options)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hide Lightning's notices and its advice, which is about ordinary data loaders and epochs."""
+    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
+    levels = [logger.level for logger in loggers]
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning|jsonargparse")
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
