@@ -1,6 +1,5 @@
 """`vegan fit` and `vegan test`, which are LightningCLI's."""
 
-import argparse
 import os
 import shlex
 import sys
@@ -11,6 +10,7 @@ import yaml
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
+from vegan.cli.arguments import quote_names, run_config
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
 from vegan.models import ConditionalGAN
@@ -120,12 +120,12 @@ class TrainerCLI(LightningCLI):
         return Sampler.load(path, generator=find_network(own) if own else None)
 
     def _saved_config(self) -> str:
-        """Without the folder and with absolute paths, so that a run can move and be used anywhere."""
+        """Without the folder and with absolute paths, so that a run can be moved."""
         settings = self.settings.clone()
         for name, value in list(settings.data.get("init_args", {}).items()):
             if isinstance(value, Path):
                 settings.data.init_args[name] = value.absolute()
-        config = yaml.safe_load(self._parser(self.command).dump(settings, skip_none=False))
+        config = yaml.safe_load(self._parser(self.command).dump(settings, skip_unset=False))
         config = {
             key: value for key, value in config.items() if key not in ("run_dir", "ckpt_path")
         }
@@ -135,18 +135,9 @@ class TrainerCLI(LightningCLI):
 def main(argv: list[str]) -> None:
     command, *rest = argv
     if command == "test" and not {"-h", "--help"} & set(rest):
-        rest = ["--config", str(_run_config(rest)), *rest]
+        rest = ["--config", str(run_config(rest)), *rest]
     # As `python -m` does, so that `--model my_module.MyGAN` finds a file in this folder.
     sys.path.append(os.getcwd())  # noqa: PTH109
     with quiet():
         # A default given through `set_defaults` would leak its options into any other model.
-        TrainerCLI([command, "--model", "VECGAN", *rest])
-
-
-def _run_config(arguments: list[str]) -> Path:
-    parser = argparse.ArgumentParser(prog="vegan test", add_help=False)
-    parser.add_argument("--run_dir", type=Path, required=True)
-    config = RunFolder(parser.parse_known_args(arguments)[0].run_dir).config
-    if not config.is_file():
-        raise InputError(f"{config}: no such file; --run_dir names a folder that `vegan fit` made")
-    return config
+        TrainerCLI([command, "--model", "VECGAN", *quote_names(rest)])

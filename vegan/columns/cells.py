@@ -21,9 +21,9 @@ def type_cells(
     text, codes = ({name.casefold() for name in names} for names in (text, codes))
     columns = {}
     for name, column in cells.items():
-        typed = _as_text(column) if name.casefold() in text else _typed(column, comma)
+        typed = as_text(column) if name.casefold() in text else _typed(column, comma)
         if name.casefold() in codes and typed.dtype == "float64" and (typed % 1 != 0).any():
-            typed = _as_text(column)
+            typed = as_text(column)
         columns[name] = typed
     return pd.DataFrame(columns)
 
@@ -47,7 +47,7 @@ def _typed(cells: pd.Series, comma: bool) -> pd.Series:
         # Beside decimal commas a point may mark thousands, so it is not read as a decimal.
         values = values.str.replace(".", "·").str.replace(",", ".")
     if missing.all() or values.str.fullmatch(CODE).any():
-        return _as_text(cells)
+        return as_text(cells)
     numbers = pa.array(values.str.removeprefix("+"))
     # A cast that fails is slow on a long column, so a short stretch is tried first.
     for kind in (pa.int64(), pa.float64()):
@@ -56,9 +56,9 @@ def _typed(cells: pd.Series, comma: bool) -> pd.Series:
             return numbers.cast(kind).to_pandas().set_axis(cells.index)
         except pa.ArrowInvalid:
             continue
-    return _as_text(cells)
+    return as_text(cells)
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
+def as_text(cells: pd.Series) -> pd.Series:
     """Only a blank is missing here: "NA" and "None" are common names of categories."""
     return cells.mask(cells == "").str.replace(f"^'({FORMULA_START})", r"\1", regex=True)

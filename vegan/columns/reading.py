@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from vegan.columns.cells import type_cells
+from vegan.columns.cells import as_text, type_cells
 from vegan.errors import InputError, blame
 
 PARQUET = (".parquet", ".pq")
@@ -107,7 +107,7 @@ def _find_header(head: list[str], delimiter: str, names: Collection[str]) -> tup
         raise InputError("the file is empty")
     wanted = {name.casefold() for name in names}
     header, lines = max(rows, key=lambda row: len(wanted & {cell.casefold() for cell in row[0]}))
-    return lines, header
+    return lines, as_text(pd.Series(header)).fillna("").tolist()
 
 
 def _refuse_repeats(names: list[str]) -> None:

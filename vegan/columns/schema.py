@@ -129,7 +129,8 @@ class Schema:
         """(rows, width) outputs under their own names, units and types."""
         numbers, *one_hots = outputs.split([len(self.numbers), *self.layout.classes], -1)
         coordinates = [*numbers.T.contiguous(), *(one_hot.argmax(-1) for one_hot in one_hots)]
-        pairs = zip((*self.numbers, *self.categories), coordinates, strict=True)
+        columns: list[Column] = [*self.numbers, *self.categories]
+        pairs = zip(columns, coordinates, strict=True)
         decoded = {column.name: column.decode(values.numpy()) for column, values in pairs}
         return pd.DataFrame({c.name: decoded[c.name] for c in self.outputs}, copy=False)
 

@@ -10,7 +10,7 @@ from vegan.errors import InputError
 from vegan.maths.seeds import stream
 
 VALID_SHARE, MAX_VALID_ROWS = 0.1, 1000
-# Shared among the members. A lone network loses its test rows for good, so it gives up half as many.
+# Shared among the members. Where the model loses its test rows for good, it gives up half.
 TEST_SHARE, MAX_TEST_ROWS = 0.2, 2000
 
 
@@ -29,7 +29,7 @@ class Split:
 
 
 def split_rows(source: Source, members: int, validate: bool, seed: int) -> Split:
-    """Members hold out different folds, so together they train on every row, save the latest times."""
+    """Members hold out different folds, so together they train on all but a shared test set."""
     rng = stream(seed, "split")
     rows = len(source.rows)
     groups = torch.arange(rows) if source.groups is None else source.groups

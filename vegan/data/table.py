@@ -65,7 +65,7 @@ class Table(VicinalDataModule):
             frame = self._read(self.test_path, schema)
             with blame(_name(self.test_path)):
                 test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
-                if test.outputs.equal(rows.outputs):
+                if len(test) == len(rows) and _as_set(test).equal(_as_set(rows)):
                     raise InputError("holds the training rows, so it cannot test the model")
         return Source(schema, rows, test, groups, ordered, _name(self.path), _name(self.test_path))
 
@@ -102,6 +102,10 @@ class Table(VicinalDataModule):
                 column, ordered = _times(column), True
         ordered = ordered and find_column(self.split_by, frame.columns) not in self.categories
         return torch.tensor(pd.factorize(column, sort=True)[0]), ordered
+
+
+def _as_set(rows: Rows) -> Tensor:
+    return torch.cat([rows.labels, rows.outputs], 1).unique(dim=0)
 
 
 def _times(column: pd.Series) -> pd.Series:

@@ -48,7 +48,7 @@ class VicinalDataModule(LightningDataModule):
         self.arrange(members=1, validate=True, batch_size=128)
 
     def load(self, schema: Schema | None) -> Source:
-        """Read and encode the rows: with a trained model's schema if given, or else with their own."""
+        """Read the rows. Encode them with a trained model's schema if given, or infer one."""
         raise NotImplementedError
 
     def arrange(self, members: int, validate: bool, batch_size: int) -> None:
@@ -79,8 +79,8 @@ class VicinalDataModule(LightningDataModule):
 
     @cached_property
     def _digest(self) -> bytes:
-        digest = hashlib.sha256(self.source.rows.labels.contiguous().numpy())
-        digest.update(self.source.rows.outputs.contiguous().numpy())
+        digest = hashlib.sha256(self.source.rows.labels.contiguous().numpy().data)
+        digest.update(self.source.rows.outputs.contiguous().numpy().data)
         return digest.digest()
 
     @property

@@ -84,7 +84,8 @@ def _linear_draws(schema: Schema, train: Rows, labels: Tensor, picks: Tensor) ->
 def _describe(data: VicinalDataModule, batch: Batch) -> str:
     source, count = data.source, len(batch.labels)
     if source.test is not None:
-        return f"Scored on {count:,} of the {len(source.test):,} rows of {Path(source.test_name).name}."
+        name = Path(source.test_name).name
+        return f"Scored on {count:,} of the {len(source.test):,} rows of {name}."
     rows = f"{count:,} of the {len(source.rows):,} rows of {Path(source.name).name}"
     how = "at random" if source.groups is None else "as whole groups"
     if batch.members == 1:
@@ -93,7 +94,7 @@ def _describe(data: VicinalDataModule, batch: Batch) -> str:
             f"Scored on {rows}, set aside {how}: no network trained on them or was chosen by them."
         )
     return (
-        f"Scored on {rows}, held out {how}. The model is {batch.members} networks, and each row was "
-        "drawn by the one that neither trained on it nor was chosen by it. The saved model mixes "
-        "them all, which tends to score a little better and to widen intervals."
+        f"Scored on {rows}, held out {how}. The model is {batch.members} networks, and each row "
+        "was drawn by the one that neither trained on it nor was chosen by it. The saved model "
+        "mixes them all, which tends to score a little better and to widen intervals."
     )

@@ -38,7 +38,9 @@ class Judge(Callback):
         if isinstance(data, Synthetic):
             scores.metrics |= score_against_truth(sampler, data.law)
         with styled():
-            page = table_page(f"{sampler.training['model']} on {Path(data.source.name).name}", held, scores)
+            page = table_page(
+                f"{sampler.training['model']} on {Path(data.source.name).name}", held, scores
+            )
             write_text(self.report, page.html())
 
         self.summary = [page.verdict.text, *(f"- {finding.text}" for finding in page.findings)]

@@ -41,7 +41,7 @@ def copying(novelty: float | None, item: str) -> Finding:
     opening = f"Draws do not copy training {item}s" if grade == "good" else "Draws may be copies"
     return Finding(
         grade,
-        f"{opening}: they lie {novelty:.2f} times as far from the nearest one as held-out {item}s do.",
+        f"{opening}: they lie {novelty:.2f} times as far from one as held-out {item}s do.",
     )
 
 

@@ -49,7 +49,7 @@ class LabelSpace:
         return torch.cat(smooth + one_hots, -1)
 
     def gaps(self, a: Tensor, b: Tensor) -> Tensor:
-        """Distances by column, from (..., n, columns) and (..., m, columns) to (columns, ..., n, m).
+        """By column, from (..., n, columns) and (..., m, columns) to (columns, ..., n, m).
 
         Angles take the short way round, and different classes are infinitely far apart.
         """

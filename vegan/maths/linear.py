@@ -62,17 +62,18 @@ def shrunk_correlation(residuals: Tensor, folds: int = 4) -> Tensor:
     parts = []
     for fold in range(min(folds, rows)):
         held = torch.arange(rows) % folds == fold
-        values, axes = torch.linalg.eigh(residuals[~held].T @ residuals[~held] / (~held).sum())
+        rest = residuals[~held]
+        values, axes = torch.linalg.eigh(rest.T @ rest / max(len(rest), 1))
         variances = (1 - shares[:, None]) * values.clamp(min=0) + shares[:, None]
         parts.append((residuals[held] @ axes).square() @ (1 / variances).T + variances.log().sum(1))
     losses = torch.cat(parts)
     excess = losses - losses[:, [losses.mean(0).argmin()]]
-    share = shares[excess.mean(0) <= excess.std(0) / rows**0.5].max()
+    share = shares[excess.mean(0) <= excess.std(0, correction=0) / rows**0.5].max()
     return (1 - share) * residuals.T @ residuals / rows + share * torch.eye(width)
 
 
 def _root(correlation: Tensor) -> Tensor:
-    """A square root whose first rows are the dominant principal axes; the rest stay near the columns.
+    """A root whose first rows are the dominant principal axes; the rest stay near the columns.
 
     A branch or a skew then lies along one coordinate, whether it is shared or a column's own.
     """

@@ -196,7 +196,7 @@ class ConditionalGAN(LightningModule):
 
     def logs_now(self, batch: Batch) -> bool:
         """`self.log` is slow, so it is called only when the logger will write."""
-        interval = self.trainer.log_every_n_steps
+        interval = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
         return self.trainer.should_stop or (interval > 0 and (batch.number + 1) % interval == 0)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:

@@ -1,6 +1,7 @@
 """A model's defaults for a given data set."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -56,7 +57,7 @@ class Recipe:
         return min(1.0, rise, fall)
 
     def optimizer(
-        self, parameters: list[Tensor], lr: float, matrices: list[Tensor] | None = None
+        self, parameters: Sequence[Tensor], lr: float, matrices: list[Tensor] | None = None
     ) -> torch.optim.Optimizer:
         options: dict[str, Any] = {"betas": tuple(self.betas), "weight_decay": self.weight_decay}
         if not (matrices and self.muon):

@@ -7,10 +7,9 @@ from torch import Tensor, nn
 
 from vegan.nets.generator import Generator
 
-
 # A later state wins unless it is worse than the lowest by this many standard errors. Its rate is
 # lower and its average longer, which a few noisy rows cannot see.
-TOLERANCE = 0.5
+TOLERANCE = 0.7
 
 
 class Shadows(nn.Module):

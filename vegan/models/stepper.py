@@ -1,4 +1,4 @@
-"""Backward passes and optimiser steps, with the clipping and accumulation of a Lightning trainer."""
+"""Backward passes and optimiser steps, with a Lightning trainer's clipping and accumulation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

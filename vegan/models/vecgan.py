@@ -28,7 +28,7 @@ class VECGAN(ConditionalGAN):
             muon=2.0,
             warmup=0.02,
             decay=0.65,
-            averaging=0.15,
+            averaging=0.25,
             keep_best=True,
             patience=0.3 * steps,
         )

@@ -31,7 +31,7 @@ class ExactCritic(nn.Module):
         layout: Layout,
         members: int = 1,
         draws: int = 4,
-        pair_weight: float = 0.25,
+        pair_weight: float = 0.5,
     ) -> None:
         super().__init__()
         self.layout, self.draws, self.pair_weight = layout, draws, pair_weight

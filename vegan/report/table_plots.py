@@ -37,7 +37,7 @@ def calibration(levels: np.ndarray, baseline: np.ndarray) -> Figure:
         curve.plot(nominal, covered, color=color, label=name)
     curve.set(xlabel="width of the central interval", ylabel="share of real values inside")
     curve.legend()
-    ranks.hist(levels.ravel(), 10, (0, 1), density=True, color=DRAWN, rwidth=0.9)
+    ranks.hist(levels.ravel(), bins=10, range=(0, 1), density=True, color=DRAWN, rwidth=0.9)
     ranks.axhline(1, linestyle=":", color=REAL)
     ranks.set(xlabel="rank of the real value among the draws", ylabel="density")
     return figure
@@ -71,8 +71,8 @@ def nearness(real: np.ndarray, drawn: np.ndarray) -> Figure:
 def _scatter(axis: Axes, x: Column, y: Column, real: pd.DataFrame, drawn: pd.DataFrame) -> None:
     rng = np.random.default_rng(0)
     for frame, color, name in ((real, REAL, "real"), (drawn, DRAWN, "drawn")):
-        points = (_positions(column, frame[column.name][:MAX_POINTS], rng) for column in (x, y))
-        axis.scatter(*points, s=7, alpha=0.5, linewidths=0, color=color, label=name)
+        across, up = (_positions(column, frame[column.name][:MAX_POINTS], rng) for column in (x, y))
+        axis.scatter(across, up, s=7, alpha=0.5, linewidths=0, color=color, label=name)
     axis.set(xlabel=_short(x.name), ylabel=_short(y.name))
     for column, side in ((x, axis.xaxis), (y, axis.yaxis)):
         if isinstance(column, Category):

@@ -1,6 +1,8 @@
 """`model.safetensors`: named tensors, and one JSON description. Reading it runs no code."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from vegan.errors import InputError
+from vegan.errors import InputError, blame
 from vegan.files import replacing
 from vegan.nets.catalogue import BUILT_IN, Blueprint
 from vegan.nets.layout import Layout
@@ -26,6 +28,16 @@ def write(path: Path, description: dict[str, Any], networks: dict[str, nn.Module
     metadata = {"vegan": json.dumps({"format_version": FORMAT_VERSION} | description)}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, metadata))
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Name the file in any error, and call a description that makes no sense damaged."""
+    with blame(path):
+        try:
+            yield
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
+            raise InputError(f"its description is damaged ({error!r})") from None
 
 
 def read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -58,7 +70,7 @@ def restore(
     tensors: dict[str, Tensor],
     own: type[nn.Module] | None,
 ) -> Any:
-    """Rebuild one network. A class from outside vegan comes from the caller, never from the file."""
+    """Rebuild one network. A user's class comes from the caller, never from the file."""
     net = BUILT_IN.get(blueprint.name, own)
     if net is None:
         raise InputError(

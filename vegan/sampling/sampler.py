@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from vegan.columns.schema import Schema
-from vegan.errors import InputError, blame
+from vegan.errors import InputError
 from vegan.maths.seeds import stream
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.generator import Generator
@@ -114,7 +114,7 @@ class Sampler:
     def load(cls, path: str | Path, generator: type[nn.Module] | None = None) -> Self:
         """Open a model file, or a run's folder. A user's own generator class must be given."""
         path = _model_path(path)
-        with blame(path):
+        with model_file.opening(path):
             description, tensors = model_file.read(path)
             schema = Schema.from_plain(description["schema"])
             blueprint = Blueprint(**description["generator"])

@@ -29,7 +29,7 @@ DEFAULTS = {
 def make_trainer(
     model: ConditionalGAN, data: VicinalDataModule, folder: RunFolder | None, **options: Any
 ) -> Trainer:
-    """Translate a Lightning user's options for a prepared model. Without a folder, write nothing."""
+    """Translate Lightning's options for a prepared model. Without a folder, write nothing."""
     options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     model.stepper = Stepper(
         options.pop("accumulate_grad_batches", 1),

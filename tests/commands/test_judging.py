@@ -1,0 +1,74 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import vegan
+from tests.helpers import days_frame, refusal, vegan_command
+from vegan.judging.verdict import copying
+
+
+def judged(line=""):
+    vegan_command(f"test --run_dir run {line}")
+    return json.loads(Path("run/metrics.json").read_text()), Path("run/report.html").read_text()
+
+
+@pytest.fixture
+def run(days_run, here):
+    shutil.copytree(days_run, "run")
+
+
+@pytest.mark.usefixtures("run")
+def test_a_good_model_beats_the_baselines_out_of_fold():
+    metrics, page = judged()
+    assert metrics["rows"] == 80
+    assert metrics["crps"] < metrics["linear_crps"] < metrics["unconditional_crps"]
+    assert "80 of the 400 rows of days.csv" in page
+    assert page.count("data:image/png") == 4
+    assert not re.search(r"https?://|<script", page)
+
+
+@pytest.mark.usefixtures("run")
+def test_a_collapsed_model_is_called_so():
+    model = vegan.load("run")
+    model.generator.root *= 0.01
+    model.save("run")
+    metrics, page = judged()
+    assert metrics["verdict"].startswith("No.")
+    assert metrics["coverage90"] < 0.6
+    assert "too narrow" in page
+
+
+def test_copies_are_called_so():
+    assert [copying(ratio, "row").grade for ratio in (0.0, 0.6, 1.0)] == ["poor", "fair", "good"]
+
+
+@pytest.mark.usefixtures("run")
+def test_a_test_file_is_scored_and_changed_training_rows_are_not():
+    days_frame(60, seed=1).to_csv("new.csv", index=False)
+    assert "have changed since the fit" in refusal("test --run_dir run --data.path new.csv")
+    metrics, page = judged("--data.test_path new.csv")
+    assert metrics["rows"] == 60
+    assert "rows of new.csv" in page
+
+
+def test_names_stay_text_in_the_report(days, here):
+    days.rename(columns={"load": r"$\nonsense$"}).to_csv("<b>.csv", index=False)
+    vegan_command(
+        "fit --data Table --data.path '<b>.csv' --data.labels temp --data.split_by date "
+        "--trainer.max_steps 10 --run_dir run"
+    )
+    page = judged()[1]
+    assert "&lt;b&gt;.csv" in page
+    assert "<b>.csv" not in page
+    assert "the latest" in page
+
+
+def test_a_known_law_is_scored_against_its_truth(here):
+    vegan_command("fit --data Synthetic --trainer.max_steps 100 --run_dir run")
+    metrics, _ = judged()
+    assert metrics["spread"] == pytest.approx(1, abs=0.05)
+    assert metrics["floor_L"] < metrics["L"] < 0.03
+    assert metrics["floor_sliced_w2"] < metrics["sliced_w2"] < 0.03

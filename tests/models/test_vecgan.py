@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.helpers import days_frame, fit_table
+from vegan import VECGAN, Table
+
+
+def test_two_branches_and_their_shares_are_recovered():
+    rng = np.random.default_rng(0)
+    x = rng.random(3000)
+    side = np.where(rng.random(3000) < 0.2 + 0.6 * x, 1, -1)
+    frame = pd.DataFrame({"x": x, "y": side * (1 + x) + rng.normal(0, 0.1, 3000)})
+    model = fit_table(frame, "x", steps=-1)
+    for at in (0.15, 0.5, 0.85):
+        draws = model.sample({"x": at}, n=4000).y
+        assert (draws > 0).mean() == pytest.approx(0.2 + 0.6 * at, abs=0.06)
+        assert draws[draws > 0].median() == pytest.approx(1 + at, abs=0.06)
+        assert draws[draws < 0].median() == pytest.approx(-1 - at, abs=0.06)
+        assert ((draws.abs() - 1 - at).abs() < 0.35).mean() > 0.9
+
+
+def test_mixed_outputs_follow_their_laws(days_model):
+    hot, cold = (days_model.sample({"temp": temp, "kind": "work"}, 2000) for temp in (25, 5))
+    assert hot.load.mean() == pytest.approx(1300, abs=40)
+    assert (hot.sky == "clear").mean() > 0.75 > 0.35 > (cold.sky == "clear").mean()
+    assert (hot.rain == 0).mean() == pytest.approx(0.5, abs=0.15)
+    assert hot.calls.mean() == pytest.approx(2, abs=0.4)
+    assert hot.calls.dtype == "int64"
+    assert min(hot.calls.min(), hot.rain.min()) == 0
+
+
+@pytest.mark.parametrize("rows", [3, 20])
+def test_tables_smaller_than_a_batch_train(rows):
+    model = fit_table(days_frame(rows), "temp", ignore="date")
+    assert model.sample({"temp": 15}, 5).notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"labels": "kind", "outputs": "sky"},
+        {"labels": ["calls", "temp"], "categories": "calls", "outputs": "load", "kernel": "box"},
+    ],
+)
+def test_other_mixes_of_columns_train(days, options):
+    draws = fit_table(days, **options).sample(days[:2].drop(columns=options["outputs"]), 3)
+    assert draws[options["outputs"]].notna().sum() == 6
+
+
+def test_a_periodic_label_gives_the_same_draws_a_period_later(days):
+    model = fit_table(days, "temp", outputs="load", periods={"temp": 24})
+    assert model.sample({"temp": 1}, 5).load.equals(model.sample({"temp": 25}, 5).load)
+
+
+def test_a_member_never_depends_on_its_test_rows(days):
+    def trained(spoil):
+        data = Table(days, "temp", outputs=["load", "rain"])
+        data.seed = 0
+        data.arrange(members=4, validate=True, batch_size=128)
+        data.source.rows.outputs[data.split.test[0]] += spoil
+        return fit_table(data, steps=80, model=VECGAN(patience=20)).generator.state_dict()
+
+    clean, spoilt = trained(0), trained(5)
+    assert all(clean[name][0].equal(spoilt[name][0]) for name in clean)
+    assert not clean["head.weight"][1].equal(spoilt["head.weight"][1])
+
+
+def test_held_out_rows_stop_a_run_that_only_overfits():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 9)), columns=list("abcdefghy"))
+    model = VECGAN(patience=50)
+    sampler = fit_table(frame, list("abcdefgh"), steps=800, model=model)
+    assert max(sampler.training["best_steps"]) < model.global_step < 800
+    assert sampler.sample(frame[:50].drop(columns="y"), 20).y.std() > 0.8
+
+
+def test_a_bandwidth_that_the_user_sets_is_kept(days):
+    chosen, given = VECGAN(), VECGAN()
+    fit_table(days, "temp", ignore="date", model=chosen)
+    fit_table(days, "temp", ignore="date", model=given, bandwidth=0.3)
+    assert not chosen.critic.factor.equal(torch.ones(4, 1, 1))
+    assert given.critic.factor.equal(torch.ones(4, 1, 1))

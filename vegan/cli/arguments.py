@@ -1,0 +1,50 @@
+"""What the command line needs before LightningCLI sees it."""
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import yaml
+
+from vegan.errors import InputError
+from vegan.training.folder import RunFolder
+
+NAMING = re.compile(r"--data\.(init_args\.)?(labels|outputs|categories|ignore|periods)")
+
+
+def quote_names(arguments: list[str]) -> list[str]:
+    """Keep YAML from reading a column named `no` or `1.50` as a truth value or a number.
+
+    >>> quote_names(["--data.labels=[no, 1.50]"])
+    ['--data.labels', '["no", "1.50"]']
+    """
+    quoted: list[str] = []
+    for argument in arguments:
+        option, equals, value = argument.partition("=")
+        if equals and NAMING.fullmatch(option):
+            quoted += [option, _quoted(value)]
+        else:
+            quoted.append(
+                _quoted(argument) if quoted and NAMING.fullmatch(quoted[-1]) else argument
+            )
+    return quoted
+
+
+def run_config(arguments: list[str]) -> Path:
+    """The config of the run that `--run_dir` names."""
+    parser = argparse.ArgumentParser(prog="vegan test", add_help=False)
+    parser.add_argument("--run_dir", type=Path, required=True)
+    config = RunFolder(parser.parse_known_args(arguments)[0].run_dir).config
+    if not config.is_file():
+        raise InputError(f"{config}: no such file; --run_dir names a folder that `vegan fit` made")
+    return config
+
+
+def _quoted(value: str) -> str:
+    if value[:1] + value[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        return json.dumps(yaml.load(value, yaml.BaseLoader), ensure_ascii=False)
+    except yaml.YAMLError:
+        raise InputError(f"cannot read {value}; put unusual names in double quotes") from None
