@@ -9,18 +9,29 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vegan.data import Synthetic, Table
     from vegan.errors import InputError
-    from vegan.models import VECGAN, ConditionalGAN
+    from vegan.models import VECGAN, CcGAN, ConditionalGAN, WassersteinCGAN
     from vegan.sampling.sampler import Sampler
     from vegan.training.api import fit
 
     load = Sampler.load
 
-__all__ = ["VECGAN", "ConditionalGAN", "InputError", "Sampler", "Synthetic", "Table", "fit", "load"]
+__all__ = [
+    "VECGAN",
+    "CcGAN",
+    "ConditionalGAN",
+    "InputError",
+    "Sampler",
+    "Synthetic",
+    "Table",
+    "WassersteinCGAN",
+    "fit",
+    "load",
+]
 
 _HOMES = {
     "vegan.data": ("Synthetic", "Table"),
     "vegan.errors": ("InputError",),
-    "vegan.models": ("VECGAN", "ConditionalGAN"),
+    "vegan.models": ("VECGAN", "CcGAN", "ConditionalGAN", "WassersteinCGAN"),
     "vegan.sampling.sampler": ("Sampler",),
     "vegan.sampling.sampler:Sampler": ("load",),
     "vegan.training.api": ("fit",),

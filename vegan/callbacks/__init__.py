@@ -2,5 +2,7 @@
 
 from vegan.callbacks.checkpoints import LastCheckpoint
 from vegan.callbacks.progress import Progress
+from vegan.callbacks.t_star import StopAtTStar
+from vegan.callbacks.truth_curve import TruthCurve
 
-__all__ = ["LastCheckpoint", "Progress"]
+__all__ = ["LastCheckpoint", "Progress", "StopAtTStar", "TruthCurve"]

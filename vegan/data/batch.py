@@ -48,6 +48,9 @@ class Batch:
     def by_member(self, rows: Tensor) -> Tensor:
         return rows.unflatten(0, (self.members, -1))
 
+    def with_rows(self, index: Tensor) -> "Batch":
+        return replace(self, labels=self.labels[index], outputs=self.outputs[index])
+
     def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
         moved = replace(self)

@@ -19,6 +19,10 @@ class Law(ABC):
         """Random labels."""
 
     @abstractmethod
+    def density(self, labels: Tensor) -> Tensor:
+        """p(x), up to a constant."""
+
+    @abstractmethod
     def grid(self, rows: int) -> Tensor:
         """Evenly likely labels, over which a mean stands for the expectation."""
 
@@ -42,6 +46,9 @@ class Cube(Law):
 
     def labels(self, rows: int, rng: torch.Generator) -> Tensor:
         return torch.randn(rows, 1, generator=rng)
+
+    def density(self, labels: Tensor) -> Tensor:
+        return (-labels[:, 0].square() / 2).exp()
 
     def grid(self, rows: int) -> Tensor:
         return torch.special.ndtri((torch.arange(rows)[:, None] + 0.5) / rows)

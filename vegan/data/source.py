@@ -29,6 +29,7 @@ class Source:
         test: Separate test rows. Without them, some of `rows` are held out.
         groups: For each row, a number from 0 that it shares with the rows it must stay with.
         ordered: Whether the groups are times, so that the test rows must be the latest.
+        density: The labels' density at each row, up to a constant, if it is known.
         name, test_name: Where the rows came from, for messages and the report.
     """
 
@@ -37,5 +38,6 @@ class Source:
     test: Rows | None = None
     groups: Tensor | None = None
     ordered: bool = False
+    density: Tensor | None = None
     name: str = "the data"
     test_name: str = "the test set"

@@ -31,9 +31,16 @@ class Synthetic(VicinalDataModule):
         if schema and schema != self.law.schema:
             raise InputError("the model was trained on other columns than this law's")
         train, test = self._draw(self.rows, "train"), self._draw(TEST_ROWS, "test")
-        return Source(self.law.schema, train, test, name="the known law", test_name="a fresh draw")
+        return Source(
+            self.law.schema,
+            train,
+            test,
+            density=self.law.density(train.labels),
+            name="the known law",
+            test_name="a fresh draw",
+        )
 
     def _draw(self, rows: int, purpose: str) -> Rows:
-        rng = stream(self.seed, purpose)
+        rng = stream(self.seed, purpose, rows)
         labels = self.law.labels(rows, rng)
         return Rows(labels, self.law.outputs(labels, 1, rng)[:, 0])

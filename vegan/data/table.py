@@ -67,7 +67,8 @@ class Table(VicinalDataModule):
                 test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
                 if len(test) == len(rows) and _as_set(test).equal(_as_set(rows)):
                     raise InputError("holds the training rows, so it cannot test the model")
-        return Source(schema, rows, test, groups, ordered, _name(self.path), _name(self.test_path))
+        name, test_name = _name(self.path), _name(self.test_path)
+        return Source(schema, rows, test, groups, ordered, name=name, test_name=test_name)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 from vegan.columns.schema import Schema
 from vegan.data.batch import Batch
 from vegan.data.loader import Loader
+from vegan.data.rho import Rho, estimate_density
 from vegan.data.source import Rows, Source
 from vegan.data.split import MAX_TEST_ROWS, MAX_VALID_ROWS, Split, split_rows
 from vegan.errors import InputError
@@ -29,6 +30,7 @@ class VicinalDataModule(LightningDataModule):
         kernel: The shape of a label's vicinity.
         bandwidth: Its width, in standard deviations of a label, or radians of a periodic one. By
             default it follows the paper's rate, 0.4·N^(−1/(6+2·d_x)).
+        rho: The law of the auxiliary labels: the labels' own, the paper's N(0, 1), or uniform.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class VicinalDataModule(LightningDataModule):
         batch_size: int | None = None,
         kernel: Literal["gaussian", "box"] = "gaussian",
         bandwidth: float | None = None,
+        rho: Literal["labels", "normal", "uniform"] = "labels",
     ) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 2:
@@ -43,6 +46,7 @@ class VicinalDataModule(LightningDataModule):
         if bandwidth is not None and bandwidth <= 0:
             raise InputError(f"bandwidth must be positive, not {bandwidth}")
         self.batch_size, self.kernel, self.bandwidth = batch_size, kernel, bandwidth
+        self.rho = rho
         self.seed = torch.initial_seed()
         self.schema: Schema | None = None
         self.arrange(members=1, validate=True, batch_size=128)
@@ -76,6 +80,14 @@ class VicinalDataModule(LightningDataModule):
         space = self.source.schema.layout.labels
         bandwidth = self.bandwidth or paper_bandwidth(len(self.source.rows), space.continuous)
         return VICINITIES[self.kernel](space, bandwidth)
+
+    @cached_property
+    def _rho(self) -> Rho | None:
+        if self.rho == "labels":
+            return None
+        labels, density = self.source.rows.labels, self.source.density
+        density = estimate_density(labels, self.vicinity) if density is None else density
+        return Rho(self.rho, labels, density)
 
     @cached_property
     def _digest(self) -> bytes:
@@ -118,7 +130,8 @@ class VicinalDataModule(LightningDataModule):
             )
 
     def _training_batch(self, index: Tensor, number: int) -> Batch:
-        return self._batch(self.source.rows[index], self.members, number)
+        batch = self._batch(self.source.rows[index], self.members, number)
+        return self._rho.redraw(batch, index) if self._rho else batch
 
     def _dealt(self, folds: list[Tensor], most: int) -> Batch:
         size = min(most, *map(len, folds))

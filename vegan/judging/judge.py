@@ -8,12 +8,12 @@ from typing import Any
 from lightning import Callback, Trainer
 
 from vegan.data import Batch, Synthetic
+from vegan.data.truth import score_against_truth
 from vegan.errors import InputError
 from vegan.files import write_text
 from vegan.judging.held_out import draw_held_out
 from vegan.judging.table_page import table_page
 from vegan.judging.table_scores import score_table
-from vegan.judging.truth import score_against_truth
 from vegan.report.page import styled
 
 

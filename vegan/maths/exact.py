@@ -1,12 +1,14 @@
 """The exact critic: the closed-form optimum of VE-cGAN's penalised critic (Eq. 21–24).
 
-Every function takes any leading dimensions, so that an ensemble's members share one product.
+The terms take any leading dimensions, so that an ensemble's members share one product.
 """
 
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
+
+from vegan.maths.barron import ridge_functions
 
 Kernel = Callable[[Tensor, Tensor], Tensor]
 
@@ -19,17 +21,12 @@ def energy_kernel(a: Tensor, b: Tensor) -> Tensor:
 
 
 def barron_kernel(features: Tensor) -> Kernel:
-    """Eq. 16, averaged over the rows (w, b) of `features`."""
+    """Eq. 16 for (n, d) outputs, averaged over the rows (w, b) of `features`."""
 
     def kernel(a: Tensor, b: Tensor) -> Tensor:
-        return ridge_functions(a, features) @ ridge_functions(b, features).mT / len(features)
+        return ridge_functions(a, features).T @ ridge_functions(b, features) / len(features)
 
     return kernel
-
-
-def ridge_functions(outputs: Tensor, features: Tensor) -> Tensor:
-    """relu(w·y + b) for each row (w, b) of `features`."""
-    return torch.nn.functional.linear(outputs, features[:, :-1], features[:, -1]).relu_()
 
 
 def pair_term(

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -27,8 +28,15 @@ class Vicinity(ABC):
     `bandwidth` is in encoded units: standard deviations of a number, radians of an angle.
     """
 
+    VOLUME: ClassVar[float]  # of the kernel in one dimension, at unit bandwidth and height
+
     space: LabelSpace
     bandwidth: float | Tensor
+
+    @property
+    def peak(self) -> float:
+        """‖q̃‖∞ of Eq. 11."""
+        return float(self.VOLUME * self.bandwidth) ** -self.space.continuous
 
     @abstractmethod
     def _noise(self, shape: torch.Size, rng: torch.Generator | None) -> Tensor:
@@ -80,6 +88,8 @@ class Vicinity(ABC):
 class Gaussian(Vicinity):
     """q_x = N(x, σ²I), where σ is the bandwidth."""
 
+    VOLUME = math.sqrt(math.tau)
+
     def _noise(self, shape: torch.Size, rng: torch.Generator | None) -> Tensor:
         return torch.randn(shape, generator=rng)
 
@@ -92,6 +102,8 @@ class Gaussian(Vicinity):
 
 class Box(Vicinity):
     """q_x is uniform on x + [−κ, κ]^d, where κ is the bandwidth."""
+
+    VOLUME = 2.0
 
     def _noise(self, shape: torch.Size, rng: torch.Generator | None) -> Tensor:
         return 2 * torch.rand(shape, generator=rng) - 1

@@ -1,7 +1,9 @@
 """LightningModules. `ConditionalGAN` owns the one loop, and each GAN states its losses."""
 
 from vegan.models.base import ConditionalGAN
+from vegan.models.ccgan import CcGAN
 from vegan.models.recipe import Recipe
 from vegan.models.vecgan import VECGAN
+from vegan.models.wasserstein import WassersteinCGAN
 
-__all__ = ["VECGAN", "ConditionalGAN", "Recipe"]
+__all__ = ["VECGAN", "CcGAN", "ConditionalGAN", "Recipe", "WassersteinCGAN"]

@@ -8,6 +8,7 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 
+from vegan.callbacks.length import RunLength
 from vegan.columns.schema import Schema
 from vegan.data import Batch, VicinalDataModule
 from vegan.data.vicinal import attached_data
@@ -121,8 +122,8 @@ class ConditionalGAN(LightningModule):
                 self.fingerprint = trained.training["fingerprint"]
             self.shadows = Shadows(self.generator)
 
-    def sampler(self) -> Sampler:
-        """The trained model on the CPU, to draw from or to save."""
+    def sampler(self, latest: bool = False) -> Sampler:
+        """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
         if self.schema is None:
             raise InputError("the model has not been fitted")
         facts = {
@@ -130,7 +131,7 @@ class ConditionalGAN(LightningModule):
             "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
             "fingerprint": self.fingerprint,
         }
-        generator = copy.deepcopy(self.shadows.chosen).cpu()
+        generator = copy.deepcopy(self.shadows.average if latest else self.shadows.chosen).cpu()
         blueprint = self.recipe.generator.completed(type(generator))
         return Sampler(self.schema, generator, blueprint, facts)
 
@@ -142,12 +143,17 @@ class ConditionalGAN(LightningModule):
     def batches_per_update(self) -> int:
         return self.recipe.critic_steps * self.stepper.accumulate
 
-    def planned_steps(self, max_steps: int, max_epochs: int | None, batches: float) -> float:
-        """The run's length in generator updates, under a trainer's limits."""
-        by_epochs = math.inf
-        if max_epochs is not None and max_epochs >= 0:
-            by_epochs = max_epochs * batches // self.batches_per_update
-        return min(by_epochs, max_steps if max_steps >= 0 else math.inf)
+    def planned_steps(self, data: VicinalDataModule, trainer: Any, batches: float) -> float:
+        """The run's length in generator updates, under a trainer's limits and its callbacks'."""
+        lengths = [
+            each.batches(self, data) for each in trainer.callbacks if isinstance(each, RunLength)
+        ]
+        if trainer.max_epochs is not None and trainer.max_epochs >= 0:
+            lengths.append(trainer.max_epochs * batches)
+        steps = [
+            max(1, length // self.batches_per_update) for length in lengths if length is not None
+        ]
+        return min([*steps, trainer.max_steps if trainer.max_steps >= 0 else math.inf])
 
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:
@@ -165,8 +171,8 @@ class ConditionalGAN(LightningModule):
 
     def on_train_start(self) -> None:
         trainer = self.trainer
-        limits = trainer.max_steps, trainer.max_epochs, trainer.num_training_batches
-        self.total_steps = self.planned_steps(*limits)
+        self.total_steps = self.planned_steps(self.data, trainer, trainer.num_training_batches)
+        trainer.should_stop |= self.global_step >= self.total_steps
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         reseed(self.device, self.seed, "step", batch.number)

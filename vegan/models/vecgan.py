@@ -1,10 +1,14 @@
 """VE-cGAN: a conditional GAN trained on the vicinal estimate of its data."""
 
+from dataclasses import replace
+
 from torch import Tensor, nn
 
 from vegan.data import Batch, VicinalDataModule
+from vegan.errors import InputError
 from vegan.models.base import ConditionalGAN
 from vegan.models.recipe import Recipe
+from vegan.nets.barron import BarronCritic
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
@@ -12,11 +16,20 @@ from vegan.nets.layout import Layout
 
 
 class VECGAN(ConditionalGAN):
-    """VE-cGAN, against the exact critic (Eq. 21–24). It needs no settings."""
+    """VE-cGAN. It needs no settings.
 
-    critic: ExactCritic
+    The default critic is `ExactCritic`, the closed-form optimum (Eq. 21–24), which takes raw
+    labels. With `critic="BarronCritic"` it is learned as in the paper (Eq. 19 and 20): the critic
+    sees the perturbed label, and the generator one drawn back from it.
+    """
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
+        if layout.is_image:
+            raise InputError("VECGAN draws tables; for images add --model GoldACGAN")
+        if self.options["critic"] == "BarronCritic":
+            return replace(super().default_recipe(layout, rows), critic=Blueprint("BarronCritic"))
+        if self.options["critic"] not in (None, "ExactCritic"):
+            raise InputError("VECGAN's critic is ExactCritic or BarronCritic")
         steps = round(1000 * min(max(rows / 4000, 1), 250) ** 0.35)
         return Recipe(
             Blueprint("EnsembleGenerator", {"members": 4}),
@@ -34,26 +47,37 @@ class VECGAN(ConditionalGAN):
         )
 
     def build_critic(self, layout: Layout) -> nn.Module:
+        if self.recipe.critic.name != "ExactCritic":
+            return super().build_critic(layout)
         args = self.recipe.critic.args | {"members": self.generator.members}
-        return Blueprint(self.recipe.critic.name, args).build(layout)
+        return Blueprint("ExactCritic", args).build(layout)
 
     def start(self, data: VicinalDataModule) -> None:
         super().start(data)
-        if isinstance(self.generator, EnsembleGenerator):
+        if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
             self.critic.whiten_by(self.generator.root)
 
     def draw(self, batch: Batch) -> Tensor:
-        return self.generator.draw(batch.labels, self.critic.draws)
+        if isinstance(self.critic, ExactCritic):
+            return self.generator.draw(batch.labels, self.critic.draws)
+        return self.generator.draw(batch.generator_labels)[:, 0]
+
+    def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
+        assert isinstance(self.critic, BarronCritic)  # the exact critic has nothing to learn
+        return self.critic.loss(batch.outputs, fake, batch.auxiliary)
 
     def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        parts = map(batch.by_member, (fake, batch.outputs, batch.labels))
-        return self.critic(*parts, batch.vicinity).sum()
+        if isinstance(self.critic, ExactCritic):
+            parts = map(batch.by_member, (fake, batch.outputs, batch.labels))
+            return self.critic(*parts, batch.vicinity).sum()
+        return -self.critic(fake, batch.auxiliary).mean()
 
     def held_out_score(self, batch: Batch, draws: Tensor) -> Tensor:
+        if not isinstance(self.critic, ExactCritic):
+            return super().held_out_score(batch, draws)
         draws, real, labels = map(batch.by_member, (draws, batch.outputs, batch.labels))
         if self.data.bandwidth is None:
             self.critic.choose_bandwidth(draws, real, labels, batch.vicinity)
-        self.log(
-            "val/bandwidth", self.critic.factor.mean() * batch.vicinity.bandwidth, batch_size=1
-        )
+        bandwidth = self.critic.factor.mean() * batch.vicinity.bandwidth
+        self.log("val/bandwidth", bandwidth, batch_size=1)
         return self.critic.own_rows(draws, real)

@@ -8,13 +8,15 @@ from typing import Any
 from torch import nn
 
 from vegan.errors import InputError, suggest
+from vegan.nets.barron import BarronCritic, PaperGenerator
 from vegan.nets.critics import TableCritic
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
 
 BUILT_IN: dict[str, type[nn.Module]] = {
-    net.__name__: net for net in (EnsembleGenerator, ExactCritic, TableCritic)
+    net.__name__: net
+    for net in (EnsembleGenerator, PaperGenerator, ExactCritic, BarronCritic, TableCritic)
 }
 
 

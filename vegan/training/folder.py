@@ -34,6 +34,10 @@ class RunFolder:
         return self.path / FILE_NAME
 
     @property
+    def metrics(self) -> Path:
+        return self.path / "metrics.json"
+
+    @property
     def checkpoint(self) -> Path:
         return self.path / "checkpoints" / "last.ckpt"
 

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 from lightning import Trainer
@@ -36,20 +37,21 @@ def make_trainer(
         options.pop("gradient_clip_val", None),
         options.pop("gradient_clip_algorithm", "norm"),
     )
-    if options.setdefault("max_steps", -1) == -1 and "max_epochs" not in options:
-        options["max_steps"] = model.recipe.steps
+    given = options.pop("callbacks", [])
+    callbacks = list(given) if isinstance(given, list) else [given]
+    limits = {name: options.get(name, -1) for name in ("max_steps", "max_epochs")}
+    plan = SimpleNamespace(callbacks=callbacks, **limits)
+    steps = model.planned_steps(data, plan, len(data.train_dataloader()))
+    steps = model.recipe.steps if math.isinf(steps) else int(steps)
+    if limits["max_steps"] == -1 and "max_epochs" not in options:
+        options["max_steps"] = steps
     if options["check_val_every_n_epoch"] is None and "val_check_interval" not in options:
-        limits = options["max_steps"], options.get("max_epochs"), len(data.train_dataloader())
-        steps = model.planned_steps(*limits)
-        interval = max(10, int(model.recipe.steps if math.isinf(steps) else steps) // VALIDATIONS)
-        options["val_check_interval"] = interval * model.batches_per_update
+        options["val_check_interval"] = max(10, steps // VALIDATIONS) * model.batches_per_update
     elif isinstance(options.get("val_check_interval"), float):
         options["check_val_every_n_epoch"] = options["check_val_every_n_epoch"] or 1
     if not model.recipe.keep_best:
         options["limit_val_batches"] = 0
 
-    given = options.pop("callbacks", [])
-    callbacks = list(given) if isinstance(given, list) else [given]
     has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
     if options.get("enable_progress_bar", True) and not has_bar:
         callbacks.append(Progress())

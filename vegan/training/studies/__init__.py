@@ -1,0 +1,1 @@
+"""Grids of runs: their cells, running them, and their results."""
