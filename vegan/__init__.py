@@ -7,9 +7,9 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vegan.data import Synthetic, Table
+    from vegan.data import ImageFolder, Synthetic, Table, Torchvision
     from vegan.errors import InputError
-    from vegan.models import VECGAN, CcGAN, ConditionalGAN, WassersteinCGAN
+    from vegan.models import VECGAN, CcGAN, ConditionalGAN, GoldACGAN, WassersteinCGAN
     from vegan.sampling.sampler import Sampler
     from vegan.training.api import fit
 
@@ -19,19 +19,22 @@ __all__ = [
     "VECGAN",
     "CcGAN",
     "ConditionalGAN",
+    "GoldACGAN",
+    "ImageFolder",
     "InputError",
     "Sampler",
     "Synthetic",
     "Table",
+    "Torchvision",
     "WassersteinCGAN",
     "fit",
     "load",
 ]
 
 _HOMES = {
-    "vegan.data": ("Synthetic", "Table"),
+    "vegan.data": ("ImageFolder", "Synthetic", "Table", "Torchvision"),
     "vegan.errors": ("InputError",),
-    "vegan.models": ("VECGAN", "CcGAN", "ConditionalGAN", "WassersteinCGAN"),
+    "vegan.models": ("VECGAN", "CcGAN", "ConditionalGAN", "GoldACGAN", "WassersteinCGAN"),
     "vegan.sampling.sampler": ("Sampler",),
     "vegan.sampling.sampler:Sampler": ("load",),
     "vegan.training.api": ("fit",),

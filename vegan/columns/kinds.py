@@ -104,6 +104,10 @@ class Category:
                 f"has {len(values):,} different values in {len(column):,} rows, such as "
                 f"{values[0]!r}, so it looks like an ID or a date; leave it out with --data.ignore"
             )
+        if not values:
+            raise InputError("is blank")
+        if all(isinstance(value, float) and value.is_integer() for value in values):
+            values = [int(value) for value in values]  # a blank cell makes whole numbers floats
         values.sort(key=lambda value: (isinstance(value, str), value))
         return cls(name, values, isinstance(column.dtype, pd.CategoricalDtype))
 

@@ -43,7 +43,9 @@ class Schema:
         outputs: Sequence[str] = (),
         categories: Collection[str] = (),
         periods: Mapping[str, float] | None = None,
+        unlabelled: bool = False,
     ) -> Self:
+        """`unlabelled` allows blank labels."""
         periods = periods or {}
         if stray := [name for name in periods if name not in labels or name in categories]:
             raise InputError(
@@ -51,10 +53,9 @@ class Schema:
             )
         columns: dict[str, Any] = {}
         for name in (*labels, *outputs):
+            values = frame[name].dropna() if unlabelled and name in labels else frame[name]
             with blame(f"column {name!r}"):
-                columns[name] = infer_column(
-                    name, frame[name], name in categories, periods.get(name)
-                )
+                columns[name] = infer_column(name, values, name in categories, periods.get(name))
         return cls([columns[name] for name in labels], [columns[name] for name in outputs])
 
     @classmethod
@@ -74,6 +75,10 @@ class Schema:
     @property
     def label_names(self) -> list[str]:
         return [column.name for column in self.labels]
+
+    @property
+    def has_class_label(self) -> bool:
+        return len(self.labels) == 1 and isinstance(self.labels[0], Category)
 
     @property
     def text_names(self) -> list[str]:
@@ -115,6 +120,14 @@ class Schema:
 
     def encode_labels(self, frame: pd.DataFrame) -> Tensor:
         return _stack([_encode(column, frame)[:, None] for column in self.labels])
+
+    def encode_some_labels(self, frame: pd.DataFrame) -> Tensor:
+        """A row with a blank label is unlabelled, and gets NaN."""
+        names = [find_column(name, frame.columns) for name in self.label_names]
+        labelled = frame[names].notna().all(axis=1)
+        labels = torch.full((len(frame), len(names)), math.nan)
+        labels[torch.tensor(labelled.to_numpy())] = self.encode_labels(frame[labelled])
+        return labels
 
     def encode_outputs(self, frame: pd.DataFrame) -> Tensor:
         numbers = [_encode(column, frame)[:, None] for column in self.numbers]

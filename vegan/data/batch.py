@@ -20,6 +20,7 @@ class Batch:
 
     Attributes:
         number: How many batches came before it in the run.
+        pool: Where some rows are unlabelled, the outputs of as many rows again, labelled or not.
     """
 
     labels: Tensor
@@ -28,6 +29,7 @@ class Batch:
     members: int = 1
     number: int = 0
     seed: int = 0
+    pool: Tensor | None = None
 
     @cached_property
     def auxiliary(self) -> Tensor:

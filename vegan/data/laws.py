@@ -1,11 +1,12 @@
 """Conditional laws whose truth is known."""
 
+import math
 from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import Number
+from vegan.columns.kinds import Category, Number
 from vegan.columns.schema import Schema
 
 
@@ -60,3 +61,32 @@ class Cube(Law):
     def outputs(self, labels: Tensor, n: int, rng: torch.Generator) -> Tensor:
         offsets = torch.rand(len(labels), n, self.dimension, generator=rng)
         return self.corner(labels)[:, None] + offsets / (2 * self.SCALE)
+
+
+class SixGaussians(Law):
+    """The GOLD poster's 2-D example: six Gaussians of spread 0.5, in two classes of three.
+
+    We place them evenly on a circle of radius 3, with the classes taking turns.
+    """
+
+    SPREAD, RADIUS, SCALE = 0.5, 3.0, 2.0
+
+    def __init__(self) -> None:
+        angles = (torch.arange(2)[:, None] + 2 * torch.arange(3)) * math.tau / 6
+        self.centres = torch.stack([angles.cos(), angles.sin()], -1) * self.RADIUS / self.SCALE
+        outputs = [Number(name, "float64", 0.0, self.SCALE, -5.0, 5.0) for name in ("y0", "y1")]
+        self.schema = Schema([Category("label", [0, 1])], outputs)
+
+    def labels(self, rows: int, rng: torch.Generator) -> Tensor:
+        return torch.randint(2, (rows, 1), generator=rng).float()
+
+    def density(self, labels: Tensor) -> Tensor:
+        return torch.ones(len(labels))
+
+    def grid(self, rows: int) -> Tensor:
+        return torch.arange(rows)[:, None] % 2.0
+
+    def outputs(self, labels: Tensor, n: int, rng: torch.Generator) -> Tensor:
+        modes = torch.randint(3, (len(labels), n), generator=rng)
+        noise = torch.randn(len(labels), n, 2, generator=rng) * self.SPREAD / self.SCALE
+        return self.centres[labels.long(), modes] + noise

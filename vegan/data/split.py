@@ -54,6 +54,16 @@ def split_rows(source: Source, members: int, validate: bool, seed: int) -> Split
         roles = torch.zeros(count, dtype=torch.long)
         roles[turn[count - tested - validated :]] = 1
         roles[turn[count - tested :]] = 2
+        by_row = roles[groups[shuffled]]
+        if source.groups is None and source.schema.has_class_label:
+            _train_on_every_class(by_row, source.rows.labels[shuffled, 0])
         for role, sets in enumerate((split.train, split.valid, split.test)):
-            sets.append(shuffled[roles[groups[shuffled]] == role])
+            sets.append(shuffled[by_row == role])
     return split
+
+
+def _train_on_every_class(roles: Tensor, classes: Tensor) -> None:
+    """Give back a class whose few labelled rows were all held out."""
+    lost = ~classes.isnan() & ~torch.isin(classes, classes[roles == 0])
+    if all((roles[~lost] == role).any() for role in roles.unique()):
+        roles[lost] = 0

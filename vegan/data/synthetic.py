@@ -1,9 +1,9 @@
 """Rows drawn from a known law."""
 
-from typing import Any
+from typing import Any, Literal
 
 from vegan.columns.schema import Schema
-from vegan.data.laws import Cube, Law
+from vegan.data.laws import Cube, Law, SixGaussians
 from vegan.data.source import Rows, Source
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError
@@ -13,19 +13,26 @@ TEST_ROWS = 1000
 
 
 class Synthetic(VicinalDataModule):
-    """The VE-cGAN paper's law (Eq. 35), with its truth for scoring.
+    """A known law, with its truth for scoring.
 
     Args:
+        law: The VE-cGAN paper's sliding cube (Eq. 35), or the GOLD poster's six Gaussians.
         rows: N, the number of training rows.
-        dimension: d_y, the number of outputs.
+        dimension: d_y, the cube's number of outputs.
     """
 
-    def __init__(self, rows: int = 1000, dimension: int = 4, **options: Any) -> None:
+    def __init__(
+        self,
+        law: Literal["cube", "gaussians"] = "cube",
+        rows: int = 1000,
+        dimension: int = 4,
+        **options: Any,
+    ) -> None:
         super().__init__(**options)
         if rows < 3 or dimension < 1:
             raise InputError("Synthetic needs at least 3 rows and 1 dimension")
         self.rows = rows
-        self.law: Law = Cube(dimension)
+        self.law: Law = Cube(dimension) if law == "cube" else SixGaussians()
 
     def load(self, schema: Schema | None) -> Source:
         if schema and schema != self.law.schema:

@@ -55,10 +55,13 @@ class Table(VicinalDataModule):
             raise InputError("name at least one column in --data.labels")
 
     def load(self, schema: Schema | None) -> Source:
+        if schema and schema.image:
+            raise InputError("the model was trained on images, not on a table")
         frame = self._read(self.path, schema)
         with blame(_name(self.path)):
             schema = schema or self._infer(frame)
-            rows = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
+            encode = schema.encode_some_labels if self.class_labels else schema.encode_labels
+            rows = Rows(encode(frame), schema.encode_outputs(frame))
             groups, ordered = self._groups(frame)
         test = None
         if self.test_path is not None:
@@ -90,7 +93,8 @@ class Table(VicinalDataModule):
         if not outputs:
             raise InputError("every column is a label or is ignored, so there is nothing to draw")
         periods = dict(zip(found(list(self.periods)), self.periods.values(), strict=True))
-        return Schema.infer(frame, labels, outputs, found(self.categories), periods)
+        categories = found(self.categories) + (labels if self.class_labels else [])
+        return Schema.infer(frame, labels, outputs, categories, periods, self.class_labels)
 
     def _groups(self, frame: pd.DataFrame) -> tuple[Tensor | None, bool]:
         if self.split_by is None:

@@ -15,7 +15,9 @@ from vegan.data.loader import Loader
 from vegan.data.rho import Rho, estimate_density
 from vegan.data.source import Rows, Source
 from vegan.data.split import MAX_TEST_ROWS, MAX_VALID_ROWS, Split, split_rows
+from vegan.data.supervision import choose_known
 from vegan.errors import InputError
+from vegan.maths.pixels import as_floats
 from vegan.maths.seeds import stream
 from vegan.maths.vicinity import VICINITIES, Vicinity, paper_bandwidth
 
@@ -31,6 +33,7 @@ class VicinalDataModule(LightningDataModule):
         bandwidth: Its width, in standard deviations of a label, or radians of a periodic one. By
             default it follows the paper's rate, 0.4·N^(−1/(6+2·d_x)).
         rho: The law of the auxiliary labels: the labels' own, the paper's N(0, 1), or uniform.
+        labelled: Hide all but this share, or this count, of the training labels, class-balanced.
     """
 
     def __init__(
@@ -39,6 +42,7 @@ class VicinalDataModule(LightningDataModule):
         kernel: Literal["gaussian", "box"] = "gaussian",
         bandwidth: float | None = None,
         rho: Literal["labels", "normal", "uniform"] = "labels",
+        labelled: int | float | None = None,
     ) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 2:
@@ -46,7 +50,7 @@ class VicinalDataModule(LightningDataModule):
         if bandwidth is not None and bandwidth <= 0:
             raise InputError(f"bandwidth must be positive, not {bandwidth}")
         self.batch_size, self.kernel, self.bandwidth = batch_size, kernel, bandwidth
-        self.rho = rho
+        self.rho, self.labelled, self.class_labels = rho, labelled, False
         self.seed = torch.initial_seed()
         self.schema: Schema | None = None
         self.arrange(members=1, validate=True, batch_size=128)
@@ -57,15 +61,17 @@ class VicinalDataModule(LightningDataModule):
 
     def arrange(self, members: int, validate: bool, batch_size: int) -> None:
         """Take the model's wishes. The user's own batch size comes first."""
-        self.members, self.validate = members, validate
+        if vars(self).get("_wishes") != (members, validate):
+            self._forget("split", "known")
+        self._wishes = self.members, self.validate = members, validate
         self.rows_per_batch = self.batch_size or batch_size
-        vars(self).pop("split", None)
 
-    def adopt(self, schema: Schema) -> None:
-        """Encode the rows as a trained model expects them."""
-        if "source" in vars(self) and self.source.schema != schema:
-            del self.source
-        self.schema = schema
+    def adopt(self, schema: Schema | None, class_labels: bool) -> None:
+        """Encode the rows by a trained model's schema, or with labels that are classes."""
+        loaded = vars(self).get("source")
+        if loaded and (loaded.schema != schema if schema else class_labels != self.class_labels):
+            self._forget("source", "split", "known", "vicinity", "_rho", "_digest")
+        self.schema, self.class_labels = schema, class_labels
 
     @cached_property
     def source(self) -> Source:
@@ -74,6 +80,26 @@ class VicinalDataModule(LightningDataModule):
     @cached_property
     def split(self) -> Split:
         return split_rows(self.source, self.members, self.validate, self.seed)
+
+    @cached_property
+    def known(self) -> Tensor:
+        """A mask of the rows whose labels training may see. Active learning adds to it."""
+        return choose_known(self.source, self.split.train[0], self.labelled)
+
+    @property
+    def partly_labelled(self) -> bool:
+        return self.labelled is not None or not self.source.rows.labelled.all()
+
+    def labelled_rows(self) -> list[Tensor]:
+        """Each member's training rows whose labels are known."""
+        return [rows[self.known[rows]] for rows in self.split.train]
+
+    def unlabelled_rows(self) -> Tensor:
+        return self.split.train[0][~self.known[self.split.train[0]]]
+
+    def test_rows(self) -> Rows:
+        """The labelled test rows that no member has seen."""
+        return (self.source.test or self.source.rows[self.split.test[0]]).with_labels()
 
     @cached_property
     def vicinity(self) -> Vicinity:
@@ -85,6 +111,8 @@ class VicinalDataModule(LightningDataModule):
     def _rho(self) -> Rho | None:
         if self.rho == "labels":
             return None
+        if self.partly_labelled:
+            raise InputError(f"rho={self.rho} needs a label on every row")
         labels, density = self.source.rows.labels, self.source.density
         density = estimate_density(labels, self.vicinity) if density is None else density
         return Rho(self.rho, labels, density)
@@ -102,8 +130,8 @@ class VicinalDataModule(LightningDataModule):
         return hashlib.sha256(self._digest + used.numpy().tobytes()).hexdigest()
 
     def training_rows(self, most: int = 20_000) -> list[Rows]:
-        """A random sample of each member's training rows."""
-        return [self.source.rows[rows[:most]] for rows in self.split.train]
+        """A random sample of each member's labelled training rows."""
+        return [self.source.rows[rows[:most]] for rows in self.labelled_rows()]
 
     def train_dataloader(self) -> Loader:
         return Loader(self.split.train, self.rows_per_batch, self.seed, self._training_batch)
@@ -113,14 +141,15 @@ class VicinalDataModule(LightningDataModule):
 
     def test_dataloader(self) -> DataLoader:
         """One batch. It has a block for each member where the rows are out of fold."""
-        if test := self.source.test:
-            order = torch.randperm(len(test), generator=stream(self.seed, "test rows"))
-            return _serve([self._batch(test[order[:MAX_FILE_TEST_ROWS]])])
-        folds = self.split.test[:1] if self.split.shared_test else self.split.test
-        return _serve([self._dealt(folds, MAX_TEST_ROWS // len(folds))])
+        if not self.split.shared_test:
+            folds = [rows[self.source.rows.labelled[rows]] for rows in self.split.test]
+            return _serve([self._dealt(folds, MAX_TEST_ROWS // len(folds))])
+        test = self.test_rows()
+        order = torch.randperm(len(test), generator=stream(self.seed, "test rows"))
+        return _serve([self._batch(test[order[:MAX_FILE_TEST_ROWS]])])
 
     def state_dict(self) -> dict[str, Any]:
-        return {"fingerprint": self.fingerprint}
+        return {"fingerprint": self.fingerprint, "known": self.known.clone()}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict["fingerprint"] != self.fingerprint:
@@ -128,9 +157,23 @@ class VicinalDataModule(LightningDataModule):
                 f"{self.source.name}: the rows or their split differ from the checkpoint's; "
                 "restore the data and the seed, or start a new run"
             )
+        self.known = state_dict["known"]
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            vars(self).pop(name, None)
 
     def _training_batch(self, index: Tensor, number: int) -> Batch:
+        pool = None
+        if not self.known[index].all():
+            pool = as_floats(self.source.rows.outputs[index])
+            size, rng = (len(index) // self.members,), stream(self.seed, "labelled", number)
+            picks = [
+                rows[torch.randint(len(rows), size, generator=rng)] for rows in self.labelled_rows()
+            ]
+            index = torch.cat(picks)
         batch = self._batch(self.source.rows[index], self.members, number)
+        batch.pool = pool
         return self._rho.redraw(batch, index) if self._rho else batch
 
     def _dealt(self, folds: list[Tensor], most: int) -> Batch:
@@ -138,7 +181,9 @@ class VicinalDataModule(LightningDataModule):
         return self._batch(self.source.rows[torch.cat([f[:size] for f in folds])], len(folds))
 
     def _batch(self, rows: Rows, members: int = 1, number: int = 0) -> Batch:
-        return Batch(rows.labels, rows.outputs, self.vicinity, members, number, self.seed)
+        return Batch(
+            rows.labels, as_floats(rows.outputs), self.vicinity, members, number, self.seed
+        )
 
 
 def _serve(batches: Any) -> DataLoader:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -50,6 +51,8 @@ class ConditionalGAN(LightningModule):
         critic_steps: Critic updates for each generator update.
     """
 
+    class_labels = False  # whether a label of whole numbers is a class, which rows may lack
+
     def __init__(
         self,
         generator: str | None = None,
@@ -79,6 +82,7 @@ class ConditionalGAN(LightningModule):
         self.stepper = Stepper()
         self.schema: Schema | None = None
         self.fingerprint = ""
+        self.rounds = 1  # each schedule starts again in each round
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         """Networks and settings that suit an ordinary adversarial loss."""
@@ -110,17 +114,28 @@ class ConditionalGAN(LightningModule):
     def prepare(self, data: VicinalDataModule, trained: Sampler | None = None) -> None:
         """Size the networks from the data, or take a trained generator, and arrange the data."""
         fresh = self.schema is None
-        if known := trained.schema if trained else self.schema:
-            data.adopt(known)
+        data.adopt(trained.schema if trained else self.schema, self.class_labels)
         if fresh:
             self._build(data.source.schema, len(data.source.rows), trained)
+        if data.partly_labelled:  # labels are then too few to hold any out
+            self.recipe = replace(self.recipe, keep_best=False)
         data.arrange(self.generator.members, self.recipe.keep_best, self.recipe.batch_size)
         if fresh:
             self.start(data)
             if trained:
-                self.generator.load_state_dict(trained.generator.state_dict())
-                self.fingerprint = trained.training["fingerprint"]
+                self.take_over(trained)
             self.shadows = Shadows(self.generator)
+
+    def take_over(self, trained: Sampler) -> None:
+        self.generator.load_state_dict(trained.generator.state_dict())
+        self.fingerprint = trained.training["fingerprint"]
+
+    def restart_critic(self, *keys: object) -> None:
+        """Give the critic new weights, and make both optimisers forget."""
+        with seeded(self.seed, "critic", *keys):
+            self.critic.load_state_dict(self.build_critic(self.generator.layout).state_dict())
+        for optimizer in self.trainer.optimizers:
+            optimizer.state.clear()
 
     def sampler(self, latest: bool = False) -> Sampler:
         """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
@@ -138,6 +153,15 @@ class ConditionalGAN(LightningModule):
     @property
     def data(self) -> VicinalDataModule:
         return attached_data(self.trainer)
+
+    @property
+    def round_steps(self) -> float:
+        return self.total_steps if self.rounds == 1 else max(1, self.total_steps // self.rounds)
+
+    @property
+    def progress(self) -> float:
+        """The share of the run, or of its round, that is done."""
+        return self.global_step % self.round_steps / self.round_steps
 
     @property
     def batches_per_update(self) -> int:
@@ -177,7 +201,7 @@ class ConditionalGAN(LightningModule):
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         reseed(self.device, self.seed, "step", batch.number)
         recipe, step = self.recipe, self.global_step
-        rate = recipe.rate(step, self.total_steps)
+        rate = recipe.rate(step % self.round_steps, self.round_steps)
         turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
         generators_turn, whole = (
             turn == recipe.critic_steps - 1,
@@ -194,7 +218,9 @@ class ConditionalGAN(LightningModule):
                 losses["generator"] = self.generator_loss(batch, fake)
             self.stepper.generator(self, losses["generator"], rate * recipe.lr, whole)
         if self.global_step > step:
-            self.shadows.follow(self.generator, 1 / (1 + recipe.averaging * step))
+            self.shadows.follow(
+                self.generator, 1 / (1 + recipe.averaging * (step % self.round_steps))
+            )
             # Asking to stop makes Lightning validate the last state too.
             self.trainer.should_stop |= self.global_step >= self.total_steps
         if self.logs_now(batch):
@@ -254,6 +280,8 @@ class ConditionalGAN(LightningModule):
         with seeded(self.seed, "weights"):
             self.generator: Generator = self.recipe.generator.build(schema.layout)
             self.critic = self.build_critic(schema.layout)
+        if self.generator.members > 1 and list(self.critic.parameters()):
+            raise InputError("a learned critic would pass held-out rows between members; use one")
         self.schema, self.rows = schema, rows
 
     def _fixed_draws(self, generator: Generator, batch: Batch) -> Tensor:

@@ -48,7 +48,7 @@ class Recipe:
             options[role] = Blueprint(name, args | options.pop(f"{role}_args", {}))
         return replace(self, **options)
 
-    def rate(self, step: int, total: float) -> float:
+    def rate(self, step: float, total: float) -> float:
         """The share of the learning rate in force: a rise, a plateau, and a straight fall."""
         if math.isinf(total):
             return 1.0
@@ -59,7 +59,10 @@ class Recipe:
     def optimizer(
         self, parameters: Sequence[Tensor], lr: float, matrices: list[Tensor] | None = None
     ) -> torch.optim.Optimizer:
-        options: dict[str, Any] = {"betas": tuple(self.betas), "weight_decay": self.weight_decay}
+        options: dict[str, Any] = {
+            "betas": tuple(map(float, self.betas)),
+            "weight_decay": self.weight_decay,
+        }
         if not (matrices and self.muon):
             return torch.optim.AdamW(parameters, lr=lr, fused=True, **options)
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
@@ -68,6 +71,18 @@ class Recipe:
 
 def adversarial_recipe(layout: Layout, rows: int) -> Recipe:
     """Defaults for a generator that plays against a learned critic."""
+    if layout.is_image:
+        return Recipe(
+            Blueprint("ConvGenerator"),
+            Blueprint("ImageCritic"),
+            steps=4000,
+            batch_size=64,
+            lr=1.5e-3,
+            critic_lr=1.5e-3,
+            betas=(0.0, 0.99),
+            decay=0.5,
+            averaging=0.1,
+        )
     return Recipe(
         Blueprint("EnsembleGenerator"),
         Blueprint("TableCritic"),

@@ -9,15 +9,17 @@ from torch import nn
 
 from vegan.errors import InputError, suggest
 from vegan.nets.barron import BarronCritic, PaperGenerator
+from vegan.nets.class_critic import ClassCritic
+from vegan.nets.convolutional import ConvGenerator, ImageCritic
 from vegan.nets.critics import TableCritic
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
+from vegan.nets.poster import PosterGenerator
 
-BUILT_IN: dict[str, type[nn.Module]] = {
-    net.__name__: net
-    for net in (EnsembleGenerator, PaperGenerator, ExactCritic, BarronCritic, TableCritic)
-}
+GENERATORS = EnsembleGenerator, PaperGenerator, ConvGenerator, PosterGenerator
+CRITICS = ExactCritic, BarronCritic, TableCritic, ImageCritic, ClassCritic
+BUILT_IN: dict[str, type[nn.Module]] = {net.__name__: net for net in (*GENERATORS, *CRITICS)}
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def carried(frame: pd.DataFrame, drawn: list[str]) -> pd.DataFrame:
             names[name] += "_given"
     if names:
         old, new = next(iter(names.items()))
-        log.warning("The conditions also hold outputs; they are kept, %r as %r.", old, new)
+        log.warning(
+            "The conditions have columns named like the draws; they are kept, %r as %r.", old, new
+        )
     return frame.rename(columns=names)
 
 

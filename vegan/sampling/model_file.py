@@ -63,26 +63,23 @@ def check_version(version: int) -> None:
         )
 
 
-def restore(
-    role: str,
-    blueprint: Blueprint,
-    layout: Layout,
-    tensors: dict[str, Tensor],
-    own: type[nn.Module] | None,
-) -> Any:
-    """Rebuild one network. A user's class comes from the caller, never from the file."""
+def build(role: str, blueprint: Blueprint, layout: Layout, own: type[nn.Module] | None) -> Any:
+    """A user's class comes from the caller, never from the file."""
     net = BUILT_IN.get(blueprint.name, own)
     if net is None:
         raise InputError(
             f"its {role} is {blueprint.name!r}, which a model file may not import; if you trust "
             f"that class, name it with --{role} or vegan.load(path, {role}=...)"
         )
+    with torch.random.fork_rng(devices=[]):
+        return blueprint.build(layout, net)
+
+
+def fill(role: str, network: nn.Module, tensors: dict[str, Tensor]) -> None:
     prefix = f"{role}."
     state = {key.removeprefix(prefix): t for key, t in tensors.items() if key.startswith(prefix)}
-    with torch.random.fork_rng(devices=[]):
-        network = blueprint.build(layout, net)
     try:
         network.load_state_dict(state)
     except RuntimeError:
-        raise InputError(f"its weights do not fit the {role} {net.__name__}") from None
-    return network.eval().requires_grad_(False)
+        raise InputError(f"its weights do not fit the {role}") from None
+    network.eval().requires_grad_(False)

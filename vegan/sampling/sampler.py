@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -13,15 +14,18 @@ from torch import Tensor, nn
 
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
+from vegan.maths.pixels import as_bytes
 from vegan.maths.seeds import stream
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.generator import Generator
 from vegan.sampling import model_file
 from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
+from vegan.sampling.images import Images
+from vegan.sampling.rejection import Rejection, Rejector
 
 # Draws pass through the network in parts that stay in the processor's cache,
 # and are decoded in larger ones, because that has a cost for each column.
-DRAWS_PER_PASS = 4096
+DRAWS_PER_PASS, PIXELS_PER_PASS = 4096, 2**17
 VALUES_PER_PART = 4_000_000
 
 log = logging.getLogger(__name__)
@@ -33,31 +37,62 @@ class Sampler:
 
     Attributes:
         training: Plain facts of the run that made it, such as the step at which it was best.
+        rejector, critic: A class model's stored critic, and its blueprint.
+        acceptance: The share of draws that passed, in the last request with rejection.
     """
 
     schema: Schema
     generator: Generator
     blueprint: Blueprint
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
+    rejector: Rejector | None = None
+    critic: Blueprint | None = None
+    acceptance: float | None = None
 
-    def sample(self, conditions: Conditions = None, n: int = 1, seed: int = 0) -> pd.DataFrame:
-        """n draws for each condition, in order: the conditions' columns, then the outputs."""
-        return pd.concat(self.sample_parts(conditions, n, seed), ignore_index=True)
+    def sample(
+        self,
+        conditions: Conditions = None,
+        n: int = 1,
+        seed: int = 0,
+        rejection: float | None = None,
+    ) -> Any:
+        """n draws for each condition, in order.
+
+        A table's are a DataFrame: the conditions' columns, then the outputs. Images are `Images`.
+
+        Args:
+            conditions: A DataFrame, or a mapping of labels to values. By default, every class.
+            rejection: Reject draws by GOLD, shifted to this quantile. Higher is stricter.
+        """
+        parts = self.sample_parts(conditions, n, seed, rejection)
+        return Images.join(parts) if self.schema.image else pd.concat(parts, ignore_index=True)
 
     def sample_parts(
-        self, conditions: Conditions = None, n: int = 1, seed: int = 0
-    ) -> Iterator[pd.DataFrame]:
-        """The rows of `sample`, a part at a time, in flat memory."""
+        self,
+        conditions: Conditions = None,
+        n: int = 1,
+        seed: int = 0,
+        rejection: float | None = None,
+    ) -> Iterator[Any]:
+        """What `sample` returns, a part at a time, in flat memory."""
         frame, labels = self.encode(conditions)
-        frame = carried(frame, [column.name for column in self.schema.outputs])
-        done = 0
-        for outputs in _gathered(self.draw_parts(labels, n, seed)):
+        drawn = ["file", "images"] if self.schema.image else [c.name for c in self.schema.outputs]
+        frame, done = carried(frame, drawn), 0
+        for outputs in _gathered(self.draw_parts(labels, n, seed, rejection)):
             given = frame.take(np.arange(done, done + len(outputs)) // n).reset_index(drop=True)
             done += len(outputs)
-            yield pd.concat([given, self.schema.decode_outputs(outputs)], axis=1)
+            if self.schema.image:
+                yield Images(as_bytes(outputs).permute(0, 2, 3, 1).contiguous().numpy(), given)
+            else:
+                yield pd.concat([given, self.schema.decode_outputs(outputs)], axis=1)
 
     def quantiles(
-        self, conditions: Conditions, levels: Sequence[float], n: int = 1000, seed: int = 0
+        self,
+        conditions: Conditions,
+        levels: Sequence[float],
+        n: int = 1000,
+        seed: int = 0,
+        rejection: float | None = None,
     ) -> pd.DataFrame:
         """A row for each condition and level, with each number's quantile among n draws."""
         if not levels or not all(0 < level < 1 for level in levels):
@@ -69,7 +104,7 @@ class Sampler:
         frame, labels = self.encode(conditions)
         ranks = torch.tensor([max(0, int(np.ceil(level * n)) - 1) for level in levels])
         bands = [
-            self.draw(part, n, (seed, place)).sort(1).values[:, ranks].flatten(0, 1)
+            self.draw(part, n, (seed, place), rejection).sort(1).values[:, ranks].flatten(0, 1)
             for place, part in enumerate(labels.split(max(1, DRAWS_PER_PASS // max(n, 1))))
         ]
         names = [column.name for column in self.schema.numbers]
@@ -85,41 +120,80 @@ class Sampler:
         warn_outside(labels, self.schema)
         return frame, labels
 
-    def draw(self, labels: Tensor, n: int, seed: object = 0) -> Tensor:
-        """(conditions, n, *shape) encoded outputs for encoded labels."""
-        return torch.cat(list(self.draw_parts(labels, n, seed))).unflatten(0, (len(labels), n))
+    def draw(
+        self, labels: Tensor, n: int, seed: object = 0, rejection: float | None = None
+    ) -> Tensor:
+        """(conditions, n, *shape) encoded outputs for encoded labels. Images are bytes."""
+        parts = self.draw_parts(labels, n, seed, rejection)
+        stored = [as_bytes(part) if self.schema.image else part for part in parts]
+        return torch.cat(stored).unflatten(0, (len(labels), n))
+
+    def draw_classes(self, n: int, seed: object = 0, rejection: float | None = None) -> Tensor:
+        classes = torch.arange(self.schema.layout.labels.classes[0]).float()
+        return self.draw(classes[:, None], n, seed, rejection)
 
     @torch.no_grad()
-    def draw_parts(self, labels: Tensor, n: int, seed: object = 0) -> Iterator[Tensor]:
+    def draw_parts(
+        self, labels: Tensor, n: int, seed: object = 0, rejection: float | None = None
+    ) -> Iterator[Tensor]:
         if n < 1:
             raise InputError(f"n must be at least 1, not {n}")
-        rng = stream(seed, "draws")
-        for part in labels.split(max(1, DRAWS_PER_PASS // n)):
-            for start in range(0, n, DRAWS_PER_PASS):
-                outputs = self.generator.draw_mixed(part, min(DRAWS_PER_PASS, n - start), rng)
+        request = None if rejection is None else self._rejection(rejection)
+        draw = request.draw if request else self.generator.draw_mixed
+        size = (
+            PIXELS_PER_PASS // math.prod(self.schema.image[1:])
+            if self.schema.image
+            else DRAWS_PER_PASS
+        )
+        for place, part in enumerate(labels.split(max(1, size // n))):
+            for start in range(0, n, size):
+                outputs = draw(part, min(size, n - start), stream(seed, "draws", place, start))
                 if not outputs.sum().isfinite():
                     raise InputError("the draws are not finite; is a condition far out of range?")
                 yield outputs.flatten(0, 1)
+        self.acceptance = request.rate if request else None
 
     def save(self, path: str | Path) -> None:
         """Write one file that is enough to sample from."""
         description = {
             "schema": self.schema.to_plain(),
             "generator": dataclasses.asdict(self.blueprint),
+            "critic": self.critic and dataclasses.asdict(self.critic),
             "training": self.training,
         }
-        model_file.write(_model_path(path), description, {"generator": self.generator})
+        networks: dict[str, nn.Module] = {"generator": self.generator}
+        networks |= {"rejector": self.rejector} if self.rejector else {}
+        model_file.write(_model_path(path), description, networks)
 
     @classmethod
-    def load(cls, path: str | Path, generator: type[nn.Module] | None = None) -> Self:
-        """Open a model file, or a run's folder. A user's own generator class must be given."""
+    def load(
+        cls,
+        path: str | Path,
+        generator: type[nn.Module] | None = None,
+        critic: type[nn.Module] | None = None,
+    ) -> Self:
+        """Open a model file, or a run's folder. A user's own network classes must be given."""
         path = _model_path(path)
         with model_file.opening(path):
             description, tensors = model_file.read(path)
             schema = Schema.from_plain(description["schema"])
             blueprint = Blueprint(**description["generator"])
-            network = model_file.restore("generator", blueprint, schema.layout, tensors, generator)
-        return cls(schema, network, blueprint, description["training"])
+            network = model_file.build("generator", blueprint, schema.layout, generator)
+            model_file.fill("generator", network, tensors)
+            model = cls(schema, network, blueprint, description["training"])
+            if description["critic"]:
+                model.critic = Blueprint(**description["critic"])
+                network = model_file.build("critic", model.critic, schema.layout, critic)
+                model.rejector = Rejector(network, schema.layout.labels.classes[0])
+                model_file.fill("rejector", model.rejector, tensors)
+        return model
+
+    def _rejection(self, level: float) -> Rejection:
+        if self.rejector is None:
+            raise InputError("rejection needs a stored critic, which only GoldACGAN saves")
+        if not 0 <= level < 1:
+            raise InputError(f"rejection is a quantile, from 0 up to but not 1, unlike {level}")
+        return Rejection(self.generator, self.rejector, level)
 
 
 def _model_path(path: str | Path) -> Path:

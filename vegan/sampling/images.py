@@ -1,0 +1,95 @@
+"""Drawn images, and the three ways to write them."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from vegan.columns.writing import write_table
+from vegan.errors import InputError
+from vegan.files import replacing
+
+MAX_GRID_IMAGES = 4096
+
+
+class Images(NamedTuple):
+    """uint8 NHWC `images`, and a row of `conditions` for each."""
+
+    images: np.ndarray
+    conditions: pd.DataFrame
+
+    @classmethod
+    def join(cls, parts: Iterator[Self]) -> Self:
+        images, conditions = zip(*parts, strict=True)
+        return cls(np.concatenate(images), pd.concat(conditions, ignore_index=True))
+
+
+def check_image_path(path: Path, count: int) -> None:
+    kind = path.suffix.lower()
+    if kind == ".png" and count > MAX_GRID_IMAGES:
+        raise InputError(f"{path}: a grid holds {MAX_GRID_IMAGES:,} images at most, not {count:,}")
+    if kind in (".csv", ".parquet", ".jpg", ".jpeg", ".npy"):
+        raise InputError(f"{path}: images are written to a folder, a .png grid or an .npz file")
+    if kind not in (".png", ".npz") and path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path}: is not an empty folder; choose another --out")
+
+
+def write_images(parts: Iterator[Images], path: Path, n: int, folders_by: str | None) -> None:
+    """`n` is the draws for each condition, and `folders_by` a column that names subfolders."""
+    with replacing(path) as scratch:
+        if path.suffix.lower() == ".png":
+            images = Images.join(parts).images
+            square = math.ceil(math.sqrt(len(images)))
+            grid(images, n if 1 < n <= 2 * square else square).save(scratch, "PNG")
+        elif path.suffix.lower() == ".npz":
+            images, conditions = Images.join(parts)
+            arrays = {name: _plain_array(column) for name, column in conditions.items()}
+            with scratch.open("wb") as file:
+                np.savez(file, **arrays | {"images": images})
+        else:
+            write_table(_write_files(parts, scratch, folders_by), scratch / "images.csv")
+
+
+def grid(images: np.ndarray, columns: int) -> Image.Image:
+    """NHWC images in rows, with a thin grey line between them."""
+    padding = ((0, -len(images) % columns), (1, 1), (1, 1), (0, 0))
+    cells = np.pad(images, padding, constant_values=128)
+    _, height, width, channels = cells.shape
+    rows = cells.reshape(-1, columns, height, width, channels).swapaxes(1, 2)
+    return _picture(rows.reshape(-1, columns * width, channels))
+
+
+def _write_files(
+    parts: Iterator[Images], root: Path, folders_by: str | None
+) -> Iterator[pd.DataFrame]:
+    """Save each image, and yield the rows of a list that `ImageFolder` can read."""
+    done = 0
+    for images, conditions in parts:
+        folders = [_safe(value) + "/" for value in conditions[folders_by]] if folders_by else None
+        files = [f"{folders[i] if folders else ''}{done + i:06d}.png" for i in range(len(images))]
+        for file, image in zip(files, images, strict=True):
+            (root / file).parent.mkdir(parents=True, exist_ok=True)
+            _picture(image).save(root / file)
+        done += len(images)
+        yield pd.concat([pd.DataFrame({"file": files}), conditions], axis=1)
+
+
+def _safe(name: object) -> str:
+    """A folder name that cannot lead out of its parent."""
+    text = "".join(letter if letter.isalnum() else quote(letter, safe=" ") for letter in str(name))
+    return text.replace(".", "%2E")
+
+
+def _picture(pixels: np.ndarray) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
+
+
+def _plain_array(column: pd.Series) -> np.ndarray:
+    """Text as a Unicode array, which opens without pickle."""
+    values = column.to_numpy()
+    return values.astype(str) if values.dtype == object else values
