@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from tests.helpers import days_frame, fit_table, vegan_command
+from tests.pictures import standard_sets
 
 torch.set_num_threads(1)
 
@@ -41,3 +42,15 @@ def days_run(tmp_path_factory):
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def _standard_sets(tmp_path_factory):
+    return standard_sets(tmp_path_factory.mktemp("sets"))
+
+
+@pytest.fixture
+def sets(_standard_sets, monkeypatch):
+    """Miniature files cannot have the checksums of the real ones."""
+    monkeypatch.setattr("torchvision.datasets.utils.check_md5", lambda *_, **__: True)
+    return _standard_sets

@@ -12,6 +12,7 @@ COMMANDS = {
     "fit": ("trainer", "train a model"),
     "test": ("trainer", "judge a run: write metrics.json and report.html"),
     "sample": ("sample", "draw from a trained model"),
+    "query": ("query", "list the unlabelled images most worth labelling"),
     "study": ("study", "fit and test a grid of configs and seeds"),
 }
 

@@ -31,6 +31,15 @@ def quote_names(arguments: list[str]) -> list[str]:
     return quoted
 
 
+def append_more_labels(arguments: list[str]) -> list[str]:
+    """A new list adds to those of earlier rounds, which the config holds.
+
+    >>> append_more_labels(["--data.more_labels", "second.csv"])
+    ['--data.more_labels+', 'second.csv']
+    """
+    return [re.sub(r"^(--data\.more_labels)(?==|$)", r"\1+", argument) for argument in arguments]
+
+
 def run_config(arguments: list[str]) -> Path:
     """The config of the run that `--run_dir` names."""
     parser = argparse.ArgumentParser(prog="vegan test", add_help=False)

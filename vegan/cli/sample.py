@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tqdm import tqdm
@@ -17,6 +18,7 @@ from vegan.columns.writing import check_table_path, write_table
 from vegan.errors import InputError, blame
 from vegan.nets.catalogue import find_network
 from vegan.sampling.conditions import as_frame
+from vegan.sampling.images import Images, check_image_path, write_images
 from vegan.sampling.sampler import Sampler
 
 
@@ -36,7 +38,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--quantiles", type=float, nargs="+", metavar="LEVEL", help="write these in place of draws")
     add("--seed", type=int, default=0, help="one seed gives the same draws (default: 0)")
     add("--generator", metavar="MODULE.CLASS", help="your own generator, if the model uses one")
-    add("--out", type=Path, required=True, help="a .csv or .parquet file")
+    add("--critic", metavar="MODULE.CLASS", help="your own critic, likewise")
+    add("--rejection", type=float, metavar="P", help="reject draws by GOLD, shifted to quantile P")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        help=".csv or .parquet; for images a folder, .png or .npz",
+    )
     return parser
 
 
@@ -47,18 +56,25 @@ def main(argv: list[str]) -> None:
     if options.conditions and options.out.resolve() == options.conditions.resolve():
         raise InputError(f"{options.out}: holds the conditions; choose another --out")
     sys.path.append(os.getcwd())  # noqa: PTH109
-    model = Sampler.load(options.model, options.generator and find_network(options.generator))
-    check_table_path(options.out)
-    frame = _conditions(options, model.schema)
+    own = (name and find_network(name) for name in (options.generator, options.critic))
+    model, n = Sampler.load(options.model, *own), options.n or 1
+    schema, request = model.schema, (options.seed, options.rejection)
+    frame = _conditions(options, schema)
+    count = len(frame) * (len(options.quantiles) if options.quantiles else n)
+    check_image_path(options.out, count) if schema.image else check_table_path(options.out)
     with blame(options.conditions) if options.conditions else nullcontext():
         if options.quantiles:
-            bands = model.quantiles(frame, options.quantiles, options.n or 1000, options.seed)
-            parts, rows = iter([bands]), len(bands)
+            bands = model.quantiles(frame, options.quantiles, options.n or 1000, *request)
+            write_table(iter([bands]), options.out)
+        elif schema.image:
+            parts = _with_progress(model.sample_parts(frame, n, *request), count)
+            by_class = find_column(schema.label_names[0], frame) if schema.has_class_label else None
+            write_images(parts, options.out, n, by_class)
         else:
-            parts = model.sample_parts(frame, options.n or 1, options.seed)
-            rows = len(frame) * (options.n or 1)
-        write_table(_with_progress(parts, rows), options.out)
-    print(f"Wrote {rows:,} rows to {options.out}.")
+            write_table(_with_progress(model.sample_parts(frame, n, *request), count), options.out)
+    if model.acceptance is not None:
+        print(f"Rejection accepted {model.acceptance:.1%} of the draws.")
+    print(f"Wrote {count:,} {'images' if schema.image else 'rows'} to {options.out}.")
 
 
 def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
@@ -82,8 +98,8 @@ def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
     return type_cells(pd.DataFrame(cells), schema.text_names)
 
 
-def _with_progress(parts: Iterator[pd.DataFrame], rows: int) -> Iterator[pd.DataFrame]:
-    with tqdm(desc="Drawing", total=rows, unit=" rows", unit_scale=True, delay=2) as bar:
+def _with_progress(parts: Iterator[Any], count: int) -> Iterator[Any]:
+    with tqdm(desc="Drawing", total=count, unit=" draws", unit_scale=True, delay=2) as bar:
         for part in parts:
             yield part
-            bar.update(len(part))
+            bar.update(len(part.images if isinstance(part, Images) else part))

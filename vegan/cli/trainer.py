@@ -10,9 +10,10 @@ import yaml
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
-from vegan.cli.arguments import quote_names, run_config
+from vegan.cli.arguments import append_more_labels, quote_names, run_config
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
+from vegan.metrics.capacity import STEPS
 from vegan.models import ConditionalGAN
 from vegan.nets.catalogue import find_network
 from vegan.sampling.sampler import Sampler
@@ -58,6 +59,23 @@ class TrainerCLI(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument("--run_dir", type=Path | None, help="The run's folder.")
+        parser.add_argument(
+            "--init_from",
+            type=Path | None,
+            help="A run or a model file to go on from, in a new run.",
+        )
+        # A class would cost `fit` the import of the plots, so the judge's options are listed here.
+        parser.add_argument(
+            "--judge.capacity_steps",
+            type=int,
+            default=STEPS,
+            help="For `test`: the classifier's steps.",
+        )
+        parser.add_argument(
+            "--judge.rejection",
+            type=list[float] | None,
+            help="For `test`: also measure fitting capacity under rejection at these quantiles.",
+        )
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would let a checkpoint's settings silently overrule the command line."""
@@ -74,11 +92,12 @@ class TrainerCLI(LightningCLI):
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         options = dict(self._get(self.config_init, "trainer"))
         if self.command == "fit":
-            self.model.prepare(self.datamodule)
+            source = self.settings.init_from
+            self.model.prepare(self.datamodule, source and self._load(source))
             return make_trainer(self.model, self.datamodule, self.folder, **options)
         from vegan.judging import Judge
 
-        self.judge = Judge(self.folder.path)
+        self.judge = Judge(self.folder.path, **self.settings.judge)
         self.model.prepare(self.datamodule, self._load(self.folder.model))
         options |= {"callbacks": [self.judge], "logger": False, "enable_checkpointing": False}
         return make_trainer(self.model, self.datamodule, None, **options)
@@ -116,15 +135,17 @@ class TrainerCLI(LightningCLI):
         return RunFolder.unused(path)
 
     def _load(self, path: Path) -> Sampler:
-        own = self.model.options["generator"]
-        return Sampler.load(path, generator=find_network(own) if own else None)
+        own = (self.model.options[role] for role in ("generator", "critic"))
+        return Sampler.load(path, *(name and find_network(name) for name in own))
 
     def _saved_config(self) -> str:
         """Without the folder and with absolute paths, so that a run can be moved."""
         settings = self.settings.clone()
-        for name, value in list(settings.data.get("init_args", {}).items()):
+        for name, value in list(settings.items()):
             if isinstance(value, Path):
-                settings.data.init_args[name] = value.absolute()
+                settings[name] = value.absolute()
+            elif isinstance(value, list) and all(isinstance(each, Path) for each in value):
+                settings[name] = [each.absolute() for each in value]
         config = yaml.safe_load(self._parser(self.command).dump(settings, skip_unset=False))
         config = {
             key: value for key, value in config.items() if key not in ("run_dir", "ckpt_path")
@@ -140,4 +161,4 @@ def main(argv: list[str]) -> None:
     sys.path.append(os.getcwd())  # noqa: PTH109
     with quiet():
         # A default given through `set_defaults` would leak its options into any other model.
-        TrainerCLI([command, "--model", "VECGAN", *quote_names(rest)])
+        TrainerCLI([command, "--model", "VECGAN", *append_more_labels(quote_names(rest))])

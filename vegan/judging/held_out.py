@@ -42,10 +42,10 @@ def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> He
     n = max(20, min(DRAWS, MAX_DRAWN_VALUES // batch.outputs.numel()))
     if batch.members > 1:
         parts = [sampler.generator.draw(batch.labels, 10, rng) for _ in range(n // 10)]
-        model, seen = torch.cat(parts, 1), data.split.train
+        model, seen = torch.cat(parts, 1), data.labelled_rows()
     else:
         model = sampler.draw(batch.labels, n)
-        used = torch.cat(data.split.train).unique()
+        used = torch.cat(data.labelled_rows()).unique()
         seen = [used[torch.randperm(len(used), generator=rng)]]
     model, n = schema.snap(model), model.shape[1]
 
@@ -63,7 +63,7 @@ def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> He
         Rows(batch.labels, batch.outputs),
         {"model": model, "linear": torch.cat(linear), "unconditional": torch.cat(unconditional)},
         {"real": torch.cat(near_real), "drawn": torch.cat(near_drawn)},
-        _describe(data, batch),
+        describe_rows(data, len(batch.labels), batch.members),
     )
 
 
@@ -81,20 +81,20 @@ def _linear_draws(schema: Schema, train: Rows, labels: Tensor, picks: Tensor) ->
     return schema.snap(draws)
 
 
-def _describe(data: VicinalDataModule, batch: Batch) -> str:
-    source, count = data.source, len(batch.labels)
+def describe_rows(data: VicinalDataModule, count: int, members: int = 1) -> str:
+    source = data.source
     if source.test is not None:
         name = Path(source.test_name).name
         return f"Scored on {count:,} of the {len(source.test):,} rows of {name}."
     rows = f"{count:,} of the {len(source.rows):,} rows of {Path(source.name).name}"
     how = "at random" if source.groups is None else "as whole groups"
-    if batch.members == 1:
+    if members == 1:
         how = "as the latest" if source.ordered else how
         return (
             f"Scored on {rows}, set aside {how}: no network trained on them or was chosen by them."
         )
     return (
-        f"Scored on {rows}, held out {how}. The model is {batch.members} networks, and each row "
+        f"Scored on {rows}, held out {how}. The model is {members} networks, and each row "
         "was drawn by the one that neither trained on it nor was chosen by it. The saved model "
         "mixes them all, which tends to score a little better and to widen intervals."
     )

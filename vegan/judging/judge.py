@@ -7,21 +7,35 @@ from typing import Any
 
 from lightning import Callback, Trainer
 
-from vegan.data import Batch, Synthetic
+from vegan.data import Batch, Synthetic, VicinalDataModule
+from vegan.data.capacity import drawn_capacity, real_capacity
+from vegan.data.logs import read_logs
 from vegan.data.truth import score_against_truth
 from vegan.errors import InputError
 from vegan.files import write_text
 from vegan.judging.held_out import draw_held_out
+from vegan.judging.images import image_page
 from vegan.judging.table_page import table_page
 from vegan.judging.table_scores import score_table
-from vegan.report.page import styled
+from vegan.metrics.capacity import STEPS
+from vegan.report.image_plots import training_curves
+from vegan.report.page import Page, Section, styled
+from vegan.sampling.sampler import Sampler
 
 
 class Judge(Callback):
-    """During `Trainer.test`, write `metrics.json` and `report.html` into `folder`."""
+    """During `Trainer.test`, write `metrics.json` and `report.html` into `folder`.
 
-    def __init__(self, folder: str | Path) -> None:
+    Args:
+        capacity_steps: The steps of the classifier behind fitting capacity.
+        rejection: Also measure fitting capacity under rejection, at each of these quantiles.
+    """
+
+    def __init__(
+        self, folder: str | Path, capacity_steps: int = STEPS, rejection: list[float] | None = None
+    ) -> None:
         self.report = Path(folder, "report.html")
+        self.capacity_steps, self.rejection = capacity_steps, rejection or []
         self.summary: list[str] = []
 
     def on_test_batch_start(
@@ -33,18 +47,56 @@ class Judge(Callback):
                 f"{data.source.name}: the rows or their split have changed since the fit, so the "
                 "held-out rows are not known; restore them, or give --data.test_path"
             )
-        held = draw_held_out(sampler, data, batch.to("cpu"))
-        scores = score_table(held)
-        if isinstance(data, Synthetic):
-            scores.metrics |= score_against_truth(sampler, data.law)
+        metrics: dict[str, float] = {}
         with styled():
-            page = table_page(
-                f"{sampler.training['model']} on {Path(data.source.name).name}", held, scores
-            )
+            page = self._page(sampler, data, batch.to("cpu"), metrics)
             write_text(self.report, page.html())
-
         self.summary = [page.verdict.text, *(f"- {finding.text}" for finding in page.findings)]
-        finite = {name: x if math.isfinite(x) else None for name, x in scores.metrics.items()}
+        finite = {name: x if math.isfinite(x) else None for name, x in metrics.items()}
         record = {"verdict": page.verdict.text, "scored": page.scored, **finite}
         write_text(self.report.with_name("metrics.json"), json.dumps(record, indent=2) + "\n")
-        pl_module.log_dict({f"test/{k}": float(x) for k, x in scores.metrics.items()}, batch_size=1)
+        pl_module.log_dict({f"test/{k}": float(x) for k, x in metrics.items()}, batch_size=1)
+
+    def _page(
+        self, sampler: Sampler, data: VicinalDataModule, batch: Batch, metrics: dict[str, float]
+    ) -> Page:
+        title = f"{sampler.training['model']} on {Path(data.source.name).name}"
+        capacity = self._capacity(sampler, data, metrics)
+        if sampler.schema.image:
+            page = image_page(title, sampler, data, metrics)
+        elif not len(batch.labels):
+            raise InputError(
+                f"{data.source.name}: no held-out row has a label; give --data.test_path"
+            )
+        else:
+            held = draw_held_out(sampler, data, batch)
+            scores = score_table(held)
+            if isinstance(data, Synthetic):
+                scores.metrics |= score_against_truth(sampler, data.law)
+            page = table_page(title, held, scores)
+            metrics |= scores.metrics
+        page.sections[1:1] = capacity
+        if curves := training_curves(read_logs(self.report.parent)):
+            text = "Mean GOLD near 0 is no proof of quality: re-weighting pulls it there by itself."
+            page.sections.append(Section("During training", text, curves))
+        if sampler.training["continued"] and data.source.test is None:
+            page.scored += " The run went on from another model, whose rows were not checked."
+        return page
+
+    def _capacity(
+        self, sampler: Sampler, data: VicinalDataModule, metrics: dict[str, float]
+    ) -> list[Section]:
+        applies = sampler.schema.has_class_label and (sampler.schema.image or sampler.rejector)
+        if not (applies and len(test := data.test_rows())):
+            return []
+        metrics["capacity"] = drawn_capacity(sampler, test, self.capacity_steps)
+        metrics["real_capacity"] = real_capacity(data, test, self.capacity_steps)
+        table = [["Trained on", "Accuracy (%)"], ["draws", f"{metrics['capacity']:.2f}"]]
+        for level in self.rejection:
+            capacity = drawn_capacity(sampler, test, self.capacity_steps, level)
+            metrics[f"capacity_rejection_{level}"] = capacity
+            metrics[f"acceptance_{level}"] = sampler.acceptance or 0
+            table.append([f"draws under rejection at {level}", f"{capacity:.2f}"])
+        table.append(["the real labelled rows", f"{metrics['real_capacity']:.2f}"])
+        text = f"One small classifier, trained on each set and tested on {len(test):,} real rows."
+        return [Section("Fitting capacity", text, table=table)]

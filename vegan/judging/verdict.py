@@ -7,6 +7,7 @@ from vegan.report.page import Finding, Grade
 # A difference counts once it passes this many standard errors.
 SURE = 2
 FEW_ROWS = 30
+COLLAPSED = "The model has collapsed"
 
 
 def table_findings(metrics: dict[str, float]) -> list[Finding]:
@@ -16,11 +17,26 @@ def table_findings(metrics: dict[str, float]) -> list[Finding]:
     if "correlation_gap" in metrics:
         findings.append(_dependence(metrics))
     findings.append(copying(metrics.get("novelty"), "row"))
-    if metrics["rows"] < FEW_ROWS:
-        findings.append(
-            Finding("fair", f"Only {metrics['rows']} rows were scored, so all this is rough.")
+    return findings + _too_few(metrics["rows"])
+
+
+def image_findings(metrics: dict[str, float], rows: int) -> list[Finding]:
+    findings = [Finding("fair", "Fitting capacity needs test images with one class label.")]
+    if "capacity" in metrics:
+        drawn, real = metrics["capacity"], metrics["real_capacity"]
+        text = (
+            f"A classifier trained on its draws is right on {drawn:.1f}% of real test images; "
+            f"trained on real ones, on {real:.1f}%."
         )
-    return findings
+        findings = [Finding(_graded(drawn >= 0.9 * real, drawn >= 0.6 * real), text)]
+    if "spread" in metrics:
+        grade = _graded(metrics["spread"] >= 0.75, metrics["spread"] >= 0.4)
+        opening = {"good": "Draws are varied", "fair": "Draws vary little", "poor": COLLAPSED}[
+            grade
+        ]
+        text = f"{opening}: two of one label differ {metrics['spread']:.2f} times as much as real ones."
+        findings.append(Finding(grade, text))
+    return [*findings, copying(metrics.get("novelty"), "image"), *_too_few(rows)]
 
 
 def overall(findings: list[Finding]) -> Finding:
@@ -38,11 +54,9 @@ def copying(novelty: float | None, item: str) -> Finding:
             "good", "Real rows repeat one another's outputs, so a repeat is no sign of copying."
         )
     grade = _graded(novelty >= 0.8, novelty >= 0.4)
-    opening = f"Draws do not copy training {item}s" if grade == "good" else "Draws may be copies"
-    return Finding(
-        grade,
-        f"{opening}: they lie {novelty:.2f} times as far from one as held-out {item}s do.",
-    )
+    opening = "Draws are no copies" if grade == "good" else "Draws may be copies, or too narrow"
+    ratio = f"{novelty:.2f} times as far from the nearest training {item} as held-out {item}s do"
+    return Finding(grade, f"{opening}: they lie {ratio}.")
 
 
 def _against_linear(metrics: dict[str, float]) -> Finding:
@@ -72,8 +86,8 @@ def _spread(metrics: dict[str, float]) -> Finding:
     grade = _graded(0.8 <= spread <= 1.25, 0.5 <= spread <= 2 or metrics["rows"] < FEW_ROWS)
     opening = "Draws vary as much as they should" if grade == "good" else "Draws vary too much"
     if spread < 0.8:
-        opening = "The model has collapsed" if grade == "poor" else "Draws vary too little"
-    return Finding(grade, f"{opening}: their spread is {spread:.2f} times their error.")
+        opening = COLLAPSED if grade == "poor" else "Draws vary too little"
+    return Finding(grade, f"{opening}: the spread is {spread:.2f} times the error.")
 
 
 def _coverage(metrics: dict[str, float]) -> Finding:
@@ -91,6 +105,11 @@ def _dependence(metrics: dict[str, float]) -> Finding:
     return Finding(
         grade, f"Outputs move together {how}: correlations differ by {gap:.2f} on average."
     )
+
+
+def _too_few(rows: float) -> list[Finding]:
+    caution = Finding("fair", f"Only {rows} rows were scored, so all this is rough.")
+    return [caution] if rows < FEW_ROWS else []
 
 
 def _graded(good: bool, fair: bool) -> Grade:

@@ -18,8 +18,11 @@ def as_fake(logits: Tensor) -> Tensor:
 
 
 def gradient_penalty(critic: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor) -> Tensor:
-    """(‖∇D‖ − 1)² at a random point between each real row and its draw (Gulrajani et al., 2017)."""
+    """max(0, ‖∇D‖ − 1)² at a random point between each real row and its draw.
+
+    This is the one-sided form (Petzka et al., 2018) of the penalty of Gulrajani et al. (2017).
+    """
     shares = torch.rand(len(real), *[1] * (real.ndim - 1), device=real.device)
     between = torch.lerp(real, fake.to(real), shares).detach().requires_grad_()
     (gradient,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
-    return (gradient.flatten(1).float().norm(dim=1) - 1).square()
+    return (gradient.flatten(1).float().norm(dim=1) - 1).relu().square()

@@ -16,16 +16,12 @@ def stream(*keys: object) -> torch.Generator:
     return torch.Generator().manual_seed(derive(*keys))
 
 
-def reseed(device: torch.device, *keys: object) -> None:
-    """Seed torch's global noise. On a CPU, skip `manual_seed`'s slow visit to other devices."""
-    seed = torch.default_generator.manual_seed if device.type == "cpu" else torch.manual_seed
-    seed(derive(*keys))
-
-
 @contextmanager
 def seeded(*keys: object, device: torch.device | None = None) -> Iterator[None]:
     """Fix torch's global noise inside the block, and put the caller's back afterwards."""
     device = device or torch.device("cpu")
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        reseed(device, *keys)
+        # On a CPU, skip `manual_seed`'s slow visit to other devices.
+        seed = torch.default_generator.manual_seed if device.type == "cpu" else torch.manual_seed
+        seed(derive(*keys))
         yield

@@ -15,7 +15,7 @@ from vegan.data import Batch, VicinalDataModule
 from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.exact import own_row_term
-from vegan.maths.seeds import reseed, seeded
+from vegan.maths.seeds import seeded
 from vegan.models.recipe import Recipe, adversarial_recipe
 from vegan.models.shadows import Shadows
 from vegan.models.stepper import Stepper, frozen
@@ -82,6 +82,8 @@ class ConditionalGAN(LightningModule):
         self.stepper = Stepper()
         self.schema: Schema | None = None
         self.fingerprint = ""
+        self.trained: Sampler | None = None  # a finished model, until training starts again
+        self.continued = False
         self.rounds = 1  # each schedule starts again in each round
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
@@ -128,7 +130,7 @@ class ConditionalGAN(LightningModule):
 
     def take_over(self, trained: Sampler) -> None:
         self.generator.load_state_dict(trained.generator.state_dict())
-        self.fingerprint = trained.training["fingerprint"]
+        self.trained, self.continued = trained, True
 
     def restart_critic(self, *keys: object) -> None:
         """Give the critic new weights, and make both optimisers forget."""
@@ -141,10 +143,13 @@ class ConditionalGAN(LightningModule):
         """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
         if self.schema is None:
             raise InputError("the model has not been fitted")
+        if self.trained and not latest:
+            return self.trained
         facts = {
             "model": type(self).__name__,
             "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
             "fingerprint": self.fingerprint,
+            "continued": self.continued,
         }
         generator = copy.deepcopy(self.shadows.average if latest else self.shadows.chosen).cpu()
         blueprint = self.recipe.generator.completed(type(generator))
@@ -194,12 +199,15 @@ class ConditionalGAN(LightningModule):
         return optimizers
 
     def on_train_start(self) -> None:
-        trainer = self.trainer
+        trainer, self.trained = self.trainer, None
         self.total_steps = self.planned_steps(self.data, trainer, trainer.num_training_batches)
         trainer.should_stop |= self.global_step >= self.total_steps
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
-        reseed(self.device, self.seed, "step", batch.number)
+        with seeded(self.seed, "step", batch.number, device=self.device):
+            self._train_on(batch)
+
+    def _train_on(self, batch: Batch) -> None:
         recipe, step = self.recipe, self.global_step
         rate = recipe.rate(step % self.round_steps, self.round_steps)
         turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
@@ -246,7 +254,7 @@ class ConditionalGAN(LightningModule):
 
     def test_step(self, batch: Batch, batch_idx: int) -> None:
         """The energy score alone. The `Judge` callback adds the other metrics and the report."""
-        if not self.generator.layout.is_image:
+        if len(batch.labels) and not self.generator.layout.is_image:
             draws = self._fixed_draws(self.shadows.chosen, batch)
             score = ConditionalGAN.held_out_score(self, batch, draws).mean()
             self.log("test/score", score, batch_size=1)

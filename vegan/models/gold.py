@@ -61,8 +61,6 @@ class GoldACGAN(ConditionalGAN):
             reweight_from,
         )
         self.exact_weight, self.uniform_classes = exact_weight, uniform_classes
-        # In a plain attribute, to keep it out of checkpoints and off the device.
-        self.finished: Sampler | None = None
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:
@@ -97,27 +95,19 @@ class GoldACGAN(ConditionalGAN):
             loss + self.exact_weight * self._exact_term(batch, fake) if self.exact_weight else loss
         )
 
-    def on_train_start(self) -> None:
-        super().on_train_start()
-        self.finished = None
-
     def on_train_end(self) -> None:
-        sampler = super().sampler()
+        sampler = self.sampler()
         with seeded(self.seed, "refit"):
             rejector = fit_rejector(
                 sampler, self.critic, self.data, self.lambda_c, self.global_step
             )
         critic = self.recipe.critic.completed(type(self.critic))
-        self.finished = replace(sampler, rejector=rejector, critic=critic)
+        self.trained = replace(sampler, rejector=rejector, critic=critic)
 
     def take_over(self, trained: Sampler) -> None:
         super().take_over(trained)
         if trained.rejector and trained.critic == self.recipe.critic.completed(type(self.critic)):
             self.critic.load_state_dict(trained.rejector.critic.state_dict())
-        self.finished = trained
-
-    def sampler(self, latest: bool = False) -> Sampler:
-        return self.finished if self.finished and not latest else super().sampler(latest)
 
     def _exact_term(self, batch: Batch, fake: Tensor) -> Tensor:
         """Distances are scaled to those of a 32×32 grey image, or of one column of a table."""

@@ -41,7 +41,7 @@ class Section:
     table: list[list[str]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Page:
     title: str
     verdict: Finding
@@ -74,3 +74,7 @@ def png(figure: Figure) -> bytes:
     with styled():
         figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
     return buffer.getvalue()
+
+
+def short(name: str) -> str:
+    return name if len(name) <= 24 else name[:23] + "…"

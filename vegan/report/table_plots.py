@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vegan.columns.kinds import Category, Column
-from vegan.report.page import BASELINE, DRAWN, REAL, panels
+from vegan.report.page import BASELINE, DRAWN, REAL, panels, short
 
 MAX_POINTS, MAX_TICKS = 500, 12
 
@@ -47,7 +47,7 @@ def dependence(names: list[str], real: np.ndarray, drawn: np.ndarray) -> Figure:
     """Two correlation matrices, and their difference."""
     figure, axes = panels(1, 3, 3.6)
     ticks = range(0, len(names), -(-len(names) // MAX_TICKS))
-    shown = [_short(names[tick]) for tick in ticks]
+    shown = [short(names[tick]) for tick in ticks]
     matrices = {"real": real, "drawn": drawn, "drawn minus real": drawn - real}
     for axis, (title, matrix) in zip(axes, matrices.items(), strict=True):
         image = axis.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
@@ -73,11 +73,11 @@ def _scatter(axis: Axes, x: Column, y: Column, real: pd.DataFrame, drawn: pd.Dat
     for frame, color, name in ((real, REAL, "real"), (drawn, DRAWN, "drawn")):
         across, up = (_positions(column, frame[column.name][:MAX_POINTS], rng) for column in (x, y))
         axis.scatter(across, up, s=7, alpha=0.5, linewidths=0, color=color, label=name)
-    axis.set(xlabel=_short(x.name), ylabel=_short(y.name))
+    axis.set(xlabel=short(x.name), ylabel=short(y.name))
     for column, side in ((x, axis.xaxis), (y, axis.yaxis)):
         if isinstance(column, Category):
             ticks = range(0, len(column.values), -(-len(column.values) // MAX_TICKS))
-            names = [_short(str(column.values[tick])) for tick in ticks]
+            names = [short(str(column.values[tick])) for tick in ticks]
             side.set_ticks(ticks, names, rotation=45 if column is x and len(names) > 3 else 0)
 
 
@@ -88,7 +88,3 @@ def _positions(column: Column, values: pd.Series, rng: np.random.Generator) -> n
         return column.encode(values) + jitter
     few = getattr(column, "whole", False) and values.max() - values.min() <= MAX_TICKS
     return values.to_numpy(float) + few * jitter
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 24 else name[:23] + "…"

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 from PIL import Image
+from torch import Tensor
 
 from vegan.columns.writing import write_table
 from vegan.errors import InputError
@@ -55,8 +56,9 @@ def write_images(parts: Iterator[Images], path: Path, n: int, folders_by: str | 
             write_table(_write_files(parts, scratch, folders_by), scratch / "images.csv")
 
 
-def grid(images: np.ndarray, columns: int) -> Image.Image:
-    """NHWC images in rows, with a thin grey line between them."""
+def grid(images: np.ndarray | Tensor, columns: int) -> Image.Image:
+    """An NHWC array or an NCHW tensor of bytes, in rows with a thin grey line between them."""
+    images = images.permute(0, 2, 3, 1).numpy() if isinstance(images, Tensor) else images
     padding = ((0, -len(images) % columns), (1, 1), (1, 1), (0, 0))
     cells = np.pad(images, padding, constant_values=128)
     _, height, width, channels = cells.shape

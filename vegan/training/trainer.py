@@ -12,7 +12,7 @@ from lightning import Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.loggers import CSVLogger
 
-from vegan.callbacks import LastCheckpoint, Progress
+from vegan.callbacks import LastCheckpoint, Preview, Progress
 from vegan.data import VicinalDataModule
 from vegan.models import ConditionalGAN
 from vegan.models.stepper import Stepper
@@ -61,6 +61,8 @@ def make_trainer(
         options.setdefault("default_root_dir", folder.path)
         if options.get("logger", True) is True:
             options["logger"] = CSVLogger(folder.path, name="logs", flush_logs_every_n_steps=500)
+        if data.source.schema.image and not any(isinstance(each, Preview) for each in callbacks):
+            callbacks.append(Preview())
         if options.get("enable_checkpointing", True):
             callbacks.append(LastCheckpoint(folder.checkpoint))
     return Trainer(callbacks=callbacks, **options)

@@ -1,0 +1,60 @@
+"""Every shipped config runs, on miniature data."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+import vegan
+from vegan.cli import main
+from vegan.training.studies.grid import read_cells
+
+ROOT = Path(__file__).parent.parent / "configs"
+FILES = sorted(ROOT.rglob("*.yaml"))
+STUDIES = [path for path in FILES if "models" in yaml.safe_load(path.read_text())]
+RECIPES = [path for path in FILES if path not in STUDIES]
+
+
+def run_briefly(arguments, config, sets):
+    text = config.read_text() if config else ""
+    steps = 5 if "ActiveLearning" in text else 1
+    brief = [
+        f"--trainer.max_steps={steps}",
+        "--data.batch_size=8",
+        "--trainer.enable_checkpointing=false",
+    ]
+    if "Torchvision" in text:
+        brief += [f"--data.root={sets}"]
+    else:
+        brief += ["--data.rows=100", "--data.dimension=4"]
+    if "CapacityCurve" in text:
+        brief += ["--trainer.callbacks.steps=2"]
+    if "ActiveLearning" in text:
+        brief += ["--trainer.callbacks.capacity_steps=2", "--trainer.callbacks.validation=20"]
+    main(["fit", *arguments, *brief, "--run_dir=run"])
+    model = vegan.load("run")
+    shutil.rmtree("run")
+    return model
+
+
+@pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
+def test_a_recipe_runs(path, sets, here):
+    model = run_briefly([f"--config={path}"], path, sets)
+    assert model.training["model"] == yaml.safe_load(path.read_text())["model"]["class_path"]
+
+
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.stem)
+def test_a_study_names_distinct_cells_that_run(path, sets, here):
+    cells = read_cells(path)
+    assert len({cell.name for cell in cells}) == len(cells) > 1
+    # Recipes are run above, so one cell of each set of overrides will do.
+    kinds = {str({**cell.options, "config": 0}): cell for cell in cells}
+    for cell in kinds.values():
+        config = cell.options.get("config")
+        assert run_briefly(cell.arguments, config and Path(config), sets).schema.labels
+
+
+def test_the_papers_grid_is_whole():
+    cells = [cell for cell in read_cells(ROOT / "paper/scaling.yaml") if cell.model == "baseline"]
+    assert len(cells) == 7 * 6 * 20

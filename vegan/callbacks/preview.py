@@ -1,0 +1,23 @@
+"""Pictures of a run as it goes."""
+
+from pathlib import Path
+from typing import Any
+
+from lightning import Trainer
+
+from vegan.callbacks.periodic import Periodic
+from vegan.data.preview import PREVIEW_COLUMNS, preview
+from vegan.files import replacing
+from vegan.sampling.images import grid
+from vegan.sampling.sampler import Sampler
+
+
+class Preview(Periodic):
+    """Saves a grid of images at fixed noise, a row a label, as `previews/UPDATE.png`."""
+
+    def look(self, trainer: Trainer, model: Any, sampler: Sampler) -> dict[str, float]:
+        _, images = preview(sampler, model.data)
+        path = Path(trainer.default_root_dir, "previews", f"{trainer.global_step:06d}.png")
+        with replacing(path) as scratch:
+            grid(images.flatten(0, 1), PREVIEW_COLUMNS).save(scratch, "PNG")
+        return {}

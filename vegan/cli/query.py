@@ -1,0 +1,70 @@
+"""`vegan query`."""
+
+import argparse
+import os
+import shlex
+from pathlib import Path
+
+import pandas as pd
+from omegaconf import OmegaConf
+
+from vegan.cli.arguments import run_config
+from vegan.columns.writing import write_table
+from vegan.data import ImageFolder
+from vegan.errors import InputError
+from vegan.files import replacing
+from vegan.report.image_plots import contact_sheet
+from vegan.report.page import png, styled
+from vegan.sampling.queries import choose_queries
+from vegan.sampling.sampler import Sampler
+
+MAX_SHEET_IMAGES = 200
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "vegan query", description="List the unlabelled images that are most worth labelling."
+    )
+    add = parser.add_argument
+    add("run", type=Path, help="a run of GoldACGAN on an ImageFolder")
+    add("--k", type=int, default=20, help="how many (default: 20)")
+    add("--by", choices=["gold", "entropy"], default="gold", help="the score (default: gold)")
+    add("--out", type=Path, required=True, help="a new .csv file; a contact sheet goes beside it")
+    options = parser.parse_args(argv[1:])
+    out, sheet = options.out, options.out.with_suffix(".png")
+    if options.k < 1 or out.suffix.lower() != ".csv":
+        raise InputError("--k is at least 1, and --out ends in .csv")
+    if taken := [path for path in (out, sheet) if path.exists()]:
+        raise InputError(f"{taken[0]}: exists, and may hold your work; choose another --out")
+
+    model = Sampler.load(options.run)
+    if model.rejector is None:
+        raise InputError(f"{options.run}: queries need a stored critic, which only GoldACGAN saves")
+    data = _run_data(options.run, model)
+    if not len(pool := data.unlabelled_rows()):
+        raise InputError(f"{data.path}: every training image has a label already")
+    images = data.source.rows.outputs[pool]
+    scores, chosen = choose_queries(model.rejector.critic, images, options.k, options.by)
+    files = [data.files[row] for row in pool[chosen]]
+    names = [Path(os.path.relpath(file, out.parent.resolve())).as_posix() for file in files]
+    label = model.schema.label_names[0]
+    write_table(iter([pd.DataFrame({"file": names, "score": scores.numpy(), label: None})]), out)
+    captions = [f"{place}. {file.name}" for place, file in enumerate(files[:MAX_SHEET_IMAGES], 1)]
+    with styled(), replacing(sheet) as scratch:
+        scratch.write_bytes(png(contact_sheet(images[chosen[:MAX_SHEET_IMAGES]], captions)))
+    run, more = shlex.quote(str(options.run)), shlex.quote(str(out))
+    print(
+        f"Wrote {out} and {sheet}. Fill in {label!r}, then: "
+        f"vegan fit --config {run}/config.yaml --data.more_labels {more} --init_from {run}"
+    )
+
+
+def _run_data(run: Path, model: Sampler) -> ImageFolder:
+    config = OmegaConf.load(run_config(["--run_dir", str(run)]))
+    if not config.data.class_path.endswith(".ImageFolder"):
+        raise InputError(f"{run}: queries list files, so they need a run on an ImageFolder")
+    data = ImageFolder(**config.data.init_args)
+    data.seed = config.seed_everything
+    data.adopt(model.schema, class_labels=True)
+    data.arrange(members=1, validate=False, batch_size=2)
+    return data
