@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, for a file or a folder, that takes the place of `path` once it is whole."""
+    """Yield a scratch path for a file or a folder, which becomes `path` once it is whole."""
     path = path.absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")

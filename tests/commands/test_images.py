@@ -85,7 +85,8 @@ def test_the_report_and_the_previews(photos, here):
     shutil.copytree(photos, "run")
     shaded_folder(here / "unseen", labelled=12)
     vegan_command(
-        "test --run_dir run --judge.capacity_steps 100 --data.test_path unseen --judge.rejection [0.1]"
+        "test --run_dir run --judge.capacity_steps 100 "
+        "--data.test_path unseen --judge.rejection [0.1]"
     )
     metrics, page = (
         json.loads(Path("run/metrics.json").read_text()),
@@ -128,7 +129,8 @@ def test_active_learning_resumes_in_a_round(here):
     line = (
         "fit --model GoldACGAN --data Synthetic --data.law gaussians --data.labelled 4 "
         "--trainer.max_steps 30 --trainer.callbacks+ ActiveLearning --trainer.callbacks.rounds 3 "
-        f"--trainer.callbacks.capacity_steps 5 --trainer.callbacks+ {Interrupt.__module__}.Interrupt"
+        "--trainer.callbacks.capacity_steps 5 "
+        f"--trainer.callbacks+ {Interrupt.__module__}.Interrupt"
     )
     vegan_command(f"{line} --run_dir whole")
     Interrupt.armed = True

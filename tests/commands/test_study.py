@@ -7,7 +7,11 @@ from tests.helpers import refusal
 
 STUDY = """
 models:
-  default: {data: Synthetic, trainer.max_steps: 10, trainer.callbacks: [TruthCurve], trainer.callbacks.points: 2}
+  default:
+    data: Synthetic
+    trainer.max_steps: 10
+    trainer.callbacks: [TruthCurve]
+    trainer.callbacks.points: 2
   broken: {data: Synthetic, model.generator: Nothing, grid: {data.rows: 50}}
 grid:
   data.rows: [50, 400]

@@ -47,7 +47,7 @@ def read_pictures(files: Sequence[Picture], side: int | None, channels: int | No
     def read(start: int) -> None:
         for place in range(start, min(start + 64, len(files))):
             image = _open(files[place], side)
-            pixels[place] = ImageOps.fit(image, (side, side), Image.Resampling.BICUBIC)
+            pixels[place] = np.asarray(ImageOps.fit(image, (side, side), Image.Resampling.BICUBIC))
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(read, range(0, len(files), 64)))
@@ -61,7 +61,8 @@ def _open(file: Picture, side: int | None = None) -> Image.Image:
     """Upright RGB, with anything transparent laid on white."""
     try:
         with Image.open(file) as opened:
-            opened.draft(None, side and (2 * side, 2 * side))  # lets JPEG decode at a small scale
+            # JPEG can decode at a fraction of its size, which is far quicker.
+            opened.draft(None, (2 * side, 2 * side) if side else None)
             image = ImageOps.exif_transpose(opened)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = (

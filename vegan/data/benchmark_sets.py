@@ -57,7 +57,8 @@ class Torchvision(VicinalDataModule):
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self.name, self.root, self.download, self.size = name, Path(root), download, size
+        self.name: str = name
+        self.root, self.download, self.size = Path(root), download, size
         self.unlabelled, self.per_class = unlabelled, per_class
 
     def load(self, schema: Schema | None) -> Source:

@@ -74,8 +74,8 @@ def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section
     }
     best = torch.stack([drawn[part.topk(PREVIEW_COLUMNS).indices] for part in parts.values()])
     text = (
-        f"The highest of {len(drawn)} draws by each term. A high marginal term means that the critic "
-        "finds a draw real, and a high conditional term that it finds it true to its class."
+        f"The highest of {len(drawn)} draws by each term. By the marginal term the critic finds "
+        "a draw real, and by the conditional term true to its class."
     )
     return Section("Highest GOLD", text, image_rows(best, list(parts)))
 

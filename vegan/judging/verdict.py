@@ -34,7 +34,7 @@ def image_findings(metrics: dict[str, float], rows: int) -> list[Finding]:
         opening = {"good": "Draws are varied", "fair": "Draws vary little", "poor": COLLAPSED}[
             grade
         ]
-        text = f"{opening}: two of one label differ {metrics['spread']:.2f} times as much as real ones."
+        text = f"{opening}: their spread within a label is {metrics['spread']:.2f} of the real one."
         findings.append(Finding(grade, text))
     return [*findings, copying(metrics.get("novelty"), "image"), *_too_few(rows)]
 

@@ -109,7 +109,7 @@ class GapHead(Head):
 
 
 class Projection(GapHead):
-    """Miyato and Koyama, 2018. The blocks are a classifier, for queries alone, and the projections."""
+    """Miyato and Koyama, 2018. The blocks are a classifier for queries, and the projections."""
 
     def gaps(self, scores: Tensor) -> tuple[Tensor, Tensor]:
         return scores[:, 0], scores[:, 1:].chunk(2, 1)[1]

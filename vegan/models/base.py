@@ -16,9 +16,11 @@ from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.exact import own_row_term
 from vegan.maths.seeds import seeded
+from vegan.models.calibration import calibrate
 from vegan.models.recipe import Recipe, adversarial_recipe
 from vegan.models.shadows import Shadows
 from vegan.models.stepper import Stepper, frozen
+from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 from vegan.sampling.model_file import FORMAT_VERSION, check_version
@@ -51,6 +53,8 @@ class ConditionalGAN(LightningModule):
         critic_steps: Critic updates for each generator update.
     """
 
+    recipe: Recipe
+    generator: Generator
     class_labels = False  # whether a label of whole numbers is a class, which rows may lack
 
     def __init__(
@@ -251,6 +255,14 @@ class ConditionalGAN(LightningModule):
             self.shadows.consider(scores, self.global_step, self.recipe.patience)
             if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
                 self.trainer.should_stop = True
+            best = self.shadows.best
+            if (
+                self.trainer.should_stop
+                and isinstance(best, EnsembleGenerator)
+                and best.layout.numbers
+            ):
+                with seeded(self.seed, "calibration", device=self.device):
+                    calibrate(best, self.data.source.schema, batch)
 
     def test_step(self, batch: Batch, batch_idx: int) -> None:
         """The energy score alone. The `Judge` callback adds the other metrics and the report."""
@@ -286,7 +298,7 @@ class ConditionalGAN(LightningModule):
             self._use_generator(trained.blueprint.name, trained.blueprint.args)
         self.recipe = self.default_recipe(schema.layout, rows).overridden(self.options)
         with seeded(self.seed, "weights"):
-            self.generator: Generator = self.recipe.generator.build(schema.layout)
+            self.generator = self.recipe.generator.build(schema.layout)
             self.critic = self.build_critic(schema.layout)
         if self.generator.members > 1 and list(self.critic.parameters()):
             raise InputError("a learned critic would pass held-out rows between members; use one")

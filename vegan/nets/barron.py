@@ -1,5 +1,7 @@
 """The networks of the VE-cGAN paper (Tables 2 and 3)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import spectral_norm
@@ -71,8 +73,8 @@ class BarronCritic(nn.Module):
         super().__init__()
         self.layout, self.features, self.penalty = layout, features, penalty
         self.cube = UnitCube(layout)
-        self.hidden = spectral_norm(nn.Linear(layout.size + 1 + layout.labels.width, width))
-        self.last = spectral_norm(nn.Linear(width, 1))
+        self.hidden: Any = spectral_norm(nn.Linear(layout.size + 1 + layout.labels.width, width))
+        self.last: Any = spectral_norm(nn.Linear(width, 1))
 
     def coefficients(self, features: Tensor, x: Tensor) -> Tensor:
         """a as (features, rows), for the labels' features x, sorted if there is one label."""

@@ -18,7 +18,7 @@ class ClassCritic(nn.Module):
     Args:
         head: "acgan" for two branches, "projection", or "2k" for the 2K-way head.
         poster: Use the poster's body for images.
-        width: The default body's first width: channels for images, and a quarter of a table's units.
+        width: The default body's first channels, or for a table a quarter of its units.
     """
 
     def __init__(

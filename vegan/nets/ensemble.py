@@ -109,6 +109,12 @@ class EnsembleGenerator(Generator):
                 self.slope[member], self.intercept[member, :, :numbers] = fit.slope, fit.intercept
                 self.root[member], self.knots[member] = fit.root, fit.knots
 
+    @torch.no_grad()
+    def widen(self, factors: Tensor) -> None:
+        """Multiply each member's scale(x). T(z) has a mean of zero, so no location moves."""
+        scales = self.head.bias[:, 0, self.layout.size :][:, : self.layout.numbers]
+        scales += factors.log()[:, None] / HEAD_GAIN
+
     def hidden_matrices(self) -> list[Tensor]:
         layers = self.trunk.first, self.trunk.second, self.context, self.mixing
         return [layer.weight for layer in layers]

@@ -49,7 +49,7 @@ def write_images(parts: Iterator[Images], path: Path, n: int, folders_by: str | 
             grid(images, n if 1 < n <= 2 * square else square).save(scratch, "PNG")
         elif path.suffix.lower() == ".npz":
             images, conditions = Images.join(parts)
-            arrays = {name: _plain_array(column) for name, column in conditions.items()}
+            arrays: dict = {name: _plain_array(column) for name, column in conditions.items()}
             with scratch.open("wb") as file:
                 np.savez(file, **arrays | {"images": images})
         else:

@@ -36,7 +36,7 @@ def run_cells(cells: list[Cell], study: Path, workers: int, command: Command) ->
     context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
     context.set_forkserver_preload(["vegan.cli.trainer", "vegan.judging", "ot"])
     threads = max(1, torch.get_num_threads() // workers)
-    running: dict[int, Any] = {}
+    running: dict[Any, Any] = {}
     with tqdm(
         desc="Study", total=len(cells), initial=len(cells) - len(waiting), unit=" cells"
     ) as bar:
@@ -48,7 +48,7 @@ def run_cells(cells: list[Cell], study: Path, workers: int, command: Command) ->
                     process.start()
                     running[process.sentinel] = process
                 for sentinel in wait(list(running)):
-                    running.pop(sentinel).join()  # type: ignore[call-overload]
+                    running.pop(sentinel).join()
                     bar.update()
         finally:
             for process in running.values():

@@ -1,0 +1,33 @@
+"""Widening a generator whose intervals are too narrow on its held-out rows."""
+
+import math
+
+from vegan.columns.schema import Schema
+from vegan.data import Batch
+from vegan.maths.scores import rank_levels
+from vegan.nets.ensemble import EnsembleGenerator
+
+LEVEL, DRAWS, MAX_VALUES = 0.9, 20, 10_000
+STEP, MAX_STEPS = 1.15, 10
+# Mixing the members adds spread, so one alone may cover less; and few rows prove little.
+ENOUGH, STANDARD_ERRORS = 0.87, 1.5
+
+
+def calibrate(generator: EnsembleGenerator, schema: Schema, held: Batch) -> None:
+    """Widen each member while its 90% intervals plainly cover too few of its held-out rows.
+
+    A network fits its training rows more closely than new ones, so it learns too little spread.
+    """
+    numbers = schema.layout.numbers
+    rows = max(100, MAX_VALUES // numbers)
+    labels, real = (held.by_member(each)[:, :rows] for each in (held.labels, held.outputs))
+    least = ENOUGH - STANDARD_ERRORS * math.sqrt(LEVEL * (1 - LEVEL) / labels.shape[1])
+    narrow = real.new_ones(held.members).bool()
+    for _ in range(MAX_STEPS):
+        draws = schema.snap(generator.draw(labels.flatten(0, 1), DRAWS).float().cpu())
+        levels = rank_levels(draws.to(real), real.flatten(0, 1))[:, :numbers]
+        covered = held.by_member((levels - 0.5).abs() <= LEVEL / 2).float().mean((1, 2))
+        narrow &= covered < least
+        if not narrow.any():
+            break
+        generator.widen(STEP ** narrow.float())
