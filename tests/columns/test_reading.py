@@ -13,7 +13,7 @@ SAVED = {
     "clean": CLEAN.encode(),
     "mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "windows": CLEAN.replace("\n", "\r\n").encode(),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "tabs": CLEAN.replace(",", "\t").encode(),
     "european": CLEAN.replace(",", ";").replace(".", ",").encode(),
     "spaces": CLEAN.replace(",", " , ").encode(),
@@ -37,6 +37,12 @@ def test_codes_and_doubtful_numbers_stay_text(tmp_path):
         "version": ["1.10", "1.1"],
         "price": ["1,234", "2,500"],
     }
+
+
+@pytest.mark.parametrize("text", ["Sië Gîmî-Soçvégö", "耙捡怠陈", "Vedi 👩‍🎨 ✅"])
+def test_short_utf8_is_never_taken_for_another_encoding(text, tmp_path):
+    (tmp_path / "a.csv").write_bytes(f"x,name\n1,{text}\n".encode())
+    assert read_table(tmp_path / "a.csv").name[0] == text
 
 
 def test_one_column(tmp_path):

@@ -181,7 +181,7 @@ def refuse_missing(column: pd.Series) -> None:
     if len(holes := column[column.isna()]):
         raise InputError(
             f"{len(holes):,} of {len(column):,} values are missing, first in {_where(holes)}; "
-            "fill them or drop those rows"
+            "fill them, drop those rows, or leave the column out"
         )
 
 

@@ -4,10 +4,13 @@ import csv
 import io
 import itertools
 import logging
+import math
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+import charset_normalizer
+import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -17,6 +20,8 @@ from vegan.errors import InputError, blame
 
 PARQUET = (".parquet", ".pq")
 HEAD_LINES = 30
+# Given every encoding, the detector takes a short UTF-8 file for Cyrillic or Japanese.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +47,7 @@ def read_table(
             if path.suffix.lower() in PARQUET:
                 return tidy(pd.read_parquet(path))
             return tidy(type_cells(_read_cells(path, names), text, codes))
-        except (pa.ArrowException, csv.Error) as error:
+        except (pa.ArrowException, csv.Error, clevercsv.Error) as error:
             raise InputError(f"cannot be read: {error}") from None
 
 
@@ -59,12 +64,9 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _read_cells(path: Path, names: Collection[str]) -> pd.DataFrame:
     """Every cell as stripped text, without empty rows or nameless columns."""
-    import charset_normalizer
-    import clevercsv
-
-    decoded = charset_normalizer.from_path(path).best()
+    decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=math.inf).best()
     if decoded is None:
-        raise InputError("is neither text nor named .parquet")
+        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252, nor named .parquet")
     content = io.StringIO(str(decoded), newline=None)
     head = list(itertools.islice(content, HEAD_LINES))
     dialect = clevercsv.Sniffer().sniff("".join(head), delimiters=list(",;\t|"))
