@@ -28,7 +28,7 @@ def with_vegan(make: Callable[[], vegan.ConditionalGAN] = vegan.VECGAN) -> Metho
 
 
 def compare(methods: dict[str, Method], description: str | None) -> pd.DataFrame:
-    """A row for each run that the command line asks for. Times are to fit and draw, on one thread."""
+    """A row for each run that the command line asks for, timed on one thread."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))

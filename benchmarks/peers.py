@@ -26,9 +26,14 @@ def standardised(peer: Callable[[Tensor, Tensor, Tensor, int], Tensor]) -> Metho
 
     def method(problem: Problem, seed: int) -> np.ndarray:
         torch.manual_seed(seed)
-        labels, outputs = StandardScaler().fit(problem.labels), StandardScaler().fit(problem.outputs)
+        labels, outputs = (
+            StandardScaler().fit(problem.labels),
+            StandardScaler().fit(problem.outputs),
+        )
         x, asked = labels.transform(problem.labels), labels.transform(problem.conditions)
-        tensors = (torch.tensor(each).float() for each in (x, outputs.transform(problem.outputs), asked))
+        tensors = (
+            torch.tensor(each).float() for each in (x, outputs.transform(problem.outputs), asked)
+        )
         return peer(*tensors, problem.n).numpy() * outputs.scale_ + outputs.mean_
 
     return method
@@ -90,7 +95,10 @@ def main() -> None:
     peers = {"engression": with_engression, "flow": with_flow, "forest": with_forest}
     runs = compare({"vegan": with_vegan()} | peers, __doc__)
     errors = runs.pivot_table("error", "problem", "method")
-    ratios, seconds = errors.vegan / errors[list(peers)].min(axis=1), runs.groupby("method").seconds.sum()
+    ratios, seconds = (
+        errors.vegan / errors[list(peers)].min(axis=1),
+        runs.groupby("method").seconds.sum(),
+    )
     show(
         summarise(runs),
         error_over_best_peer=math.exp(np.log(ratios).mean()),

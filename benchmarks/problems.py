@@ -59,7 +59,9 @@ def from_law(law: Law, labels: int, seed: int) -> Problem:
     rng = np.random.default_rng(seed)
     x, asked = rng.normal(size=(3000, labels)), rng.uniform(-1.5, 1.5, (20, labels))
     truth = law(asked.repeat(2000, 0), rng).reshape(20, 2000, -1)
-    frames = (pd.DataFrame(v).add_prefix(p) for v, p in ((x, "x"), (law(x, rng), "y"), (asked, "x")))
+    frames = (
+        pd.DataFrame(v).add_prefix(p) for v, p in ((x, "x"), (law(x, rng), "y"), (asked, "x"))
+    )
     return Problem(*frames, truth)
 
 

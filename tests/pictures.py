@@ -18,9 +18,9 @@ def shade(level, rng, side=16):
     return Image.fromarray(rng.normal(level, 12, (side, side)).clip(0, 255).astype(np.uint8))
 
 
-def shaded_folder(root, labelled=20, loose=0):
+def shaded_folder(root, labelled=20, loose=0, seed=0):
     """Class folders, and `loose` more files of each class outside them, named after it."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for name, level in SHADES.items():
         (root / name).mkdir(parents=True)
         for number in range(labelled + loose):

@@ -32,11 +32,11 @@ def test_outputs_come_back_in_their_own_form_after_saving():
 
 
 def test_wild_draws_keep_to_each_columns_limits():
-    frame = pd.DataFrame({"x": range(6), "stars": [1, 1, 3, 4, 5, 5], "mass": np.arange(6) + 0.5})
+    frame = pd.DataFrame({"x": 0, "stars": [1, 2, 3, 4, 5] * 6, "mass": np.arange(30) // 2 + 0.5})
     back = Schema.infer(frame, ["x"], ["stars", "mass"]).decode_outputs(50 * torch.randn(500, 2))
     assert set(back.stars) <= {1, 2, 3, 4, 5}
     assert back.mass.min() == 0
-    assert back.mass.max() > 6
+    assert back.mass.max() > 15  # two rows tie at the top, by chance
 
 
 def test_a_periodic_label_wraps():

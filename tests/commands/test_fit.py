@@ -55,10 +55,15 @@ def test_a_run_never_overwrites_another(days_run):
 
 @pytest.mark.parametrize(
     ("typed", "names"),
-    [("2020", ["2020"]), ("no", ["no"]), ("[2020, no, 1.50]", ["2020", "no", "1.50"])],
+    [
+        ("2020", ["2020"]),
+        ("no", ["no"]),
+        ("[1e3]", ["1e3"]),
+        ("[2020, no, 1.50]", ["2020", "no", "1.50"]),
+    ],
 )
 def test_names_stay_names(typed, names, days, here):
-    pd.DataFrame({"2020": days.temp, "no": days.calls, "1.50": days.rain, "y": days.load}).to_csv(
+    pd.DataFrame({"2020": days.temp, "no": days.calls, "1.50": days.rain, "1e3": days.load}).to_csv(
         "t.csv", index=False
     )
     vegan_command(f"{FIT} --data.labels '{typed}' --data.periods '{{{names[0]}: 7}}'")
@@ -109,3 +114,39 @@ def test_resuming_needs_a_checkpoint_and_the_same_rows(days_run, here):
     assert "differ from the checkpoint's" in refusal(f"{resume} --data.path other.csv")
     shutil.rmtree("run/checkpoints")
     assert "no checkpoint" in refusal(resume)
+
+
+def test_resuming_a_finished_run_keeps_its_own_whole_model(here):
+    line = "fit --model GoldACGAN --data Synthetic --data.law gaussians --trainer.max_steps 3"
+    vegan_command(f"{line} --run_dir first")
+    vegan_command(f"{line} --run_dir second --init_from first")
+    before = vegan.load("second")
+    vegan_command("fit --config second/config.yaml --ckpt_path last")
+    assert same_weights(vegan.load("second").generator, before.generator)
+    assert same_weights(vegan.load("second").rejector, before.rejector)
+
+
+def test_training_on_records_the_new_length_and_drops_the_old_report(days_run, here):
+    shutil.copytree(days_run, "run")
+    (here / "run/report.html").write_text("of the shorter run")
+    vegan_command("fit --config run/config.yaml --ckpt_path last --trainer.max_steps 152")
+    assert "max_steps: 152" in (here / "run/config.yaml").read_text()
+    assert not (here / "run/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--model.lr -1", "lr cannot be"),
+        ("--trainer.precision 64-true", "precision"),
+        ("--trainer.max_steps 0", "untrained"),
+        ("--trainer.gradient_clip_algorithm nrom", "clipping"),
+        ("--trainer.callbacks TruthCurve", "needs a known law"),
+        ("--init_from RUN --data.labels rain", "the model's labels are"),
+        ("--ckpt_path RUN/checkpoints/last.ckpt --model.generator_args.width 8", "other networks"),
+    ],
+)
+def test_bad_options_leave_the_folder_free(options, cause, days_run, here):
+    options = options.replace("RUN", str(days_run))
+    assert cause in refusal(f"fit --config {days_run}/config.yaml {options} --run_dir run")
+    assert not list(here.glob("run/*"))

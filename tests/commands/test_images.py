@@ -83,7 +83,7 @@ def test_images_go_to_a_grid_or_a_folder_that_reads_back(photos, here):
 
 def test_the_report_and_the_previews(photos, here):
     shutil.copytree(photos, "run")
-    shaded_folder(here / "unseen", labelled=12)
+    shaded_folder(here / "unseen", labelled=12, seed=1)
     vegan_command(
         "test --run_dir run --judge.capacity_steps 100 "
         "--data.test_path unseen --judge.rejection [0.1]"

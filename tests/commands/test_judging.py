@@ -72,3 +72,11 @@ def test_a_known_law_is_scored_against_its_truth(here):
     assert metrics["spread"] == pytest.approx(1, abs=0.05)
     assert metrics["floor_L"] < metrics["L"] < 0.03
     assert metrics["floor_sliced_w2"] < metrics["sliced_w2"] < 0.03
+
+
+def test_rows_that_an_earlier_model_trained_on_are_not_scored(days_run, here):
+    again = f"fit --config {days_run}/config.yaml --init_from {days_run} --trainer.max_steps 2"
+    vegan_command(f"{again} --run_dir run")
+    assert judged()[0]["rows"] == 80
+    vegan_command(f"{again} --run_dir other --seed_everything 1")
+    assert "may have trained on these" in refusal("test --run_dir other")

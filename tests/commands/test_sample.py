@@ -42,10 +42,12 @@ def test_quantiles_for_one_condition(days_run):
         ("--conditions week.csv --n 0", "at least 1"),
         ("--conditions week.csv --quantiles 5 95", "between 0 and 1"),
         ("--conditions week.csv --out week.csv", "holds the conditions"),
+        ("--conditions week.csv --out RUN/../days.csv", "the run's data"),
         ("--conditions week.csv --out d.txt", ".csv or .parquet"),
     ],
 )
 def test_bad_requests_write_nothing(days_run, here, options, cause):
+    options = options.replace("RUN", str(days_run))
     assert cause in refusal(f"sample {days_run} --out d.csv {options}")
     assert sorted(path.name for path in here.iterdir()) == ["odd.csv", "week.csv"]
 

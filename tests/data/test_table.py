@@ -31,6 +31,13 @@ def test_groups_stay_together(days):
         assert all(a.isdisjoint(b) for a, b in itertools.combinations(sites, 2))
 
 
+def test_a_few_unequal_groups_leave_most_rows_to_train_on(days):
+    days["site"] = ["big"] * 394 + ["a", "b", "c"] * 2
+    data = arranged(days, split_by="site")
+    assert min(map(len, data.split.train)) >= 394
+    assert len(next(iter(data.test_dataloader())).labels) == 2
+
+
 def test_the_latest_times_are_the_test_rows_of_every_member(days):
     days = days.sample(frac=1, random_state=0).reset_index(drop=True)
     split = arranged(days, split_by="date").split
@@ -58,8 +65,8 @@ def test_a_test_table_takes_no_rows_from_training(days):
 
 
 def test_the_training_table_is_no_test(days):
-    with pytest.raises(InputError, match="holds the training rows"):
-        _ = arranged(days, test_path=days.sample(frac=1)).source
+    with pytest.raises(InputError, match="100 of its 100 rows are training rows"):
+        _ = arranged(days, test_path=days.sample(100)).source
 
 
 def test_synthetic_is_equation_35():

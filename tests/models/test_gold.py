@@ -134,10 +134,10 @@ def test_active_learning_reveals_k_labels_a_round(query, monkeypatch):
         GoldACGAN, "restart_critic", lambda self, _: restarts.append(self.global_step)
     )
     active = ActiveLearning(rounds=3, k=2, query=query, looks=2, capacity_steps=5)
-    model = fit_gaussians(12, [active], labelled=4)
+    model = fit_gaussians(13, [active], labelled=4)
     assert model.data.known.sum() == 4 + 2 * 2
     assert not model.data.known[active.held].any()
-    assert restarts == [4, 8]
+    assert (restarts, model.global_step) == ([4, 8], 12)
 
 
 def test_a_round_ends_at_its_best_state(monkeypatch):

@@ -50,6 +50,17 @@ def test_gradients_are_clipped(days):
         assert torch.nn.utils.get_total_norm(gradients) == pytest.approx(1e-4, rel=0.01)
 
 
+@pytest.mark.parametrize("kind", [VECGAN, Logistic])
+def test_mixed_precision_stays_near_full_precision(kind, days):
+    full, mixed = (
+        fit_table(days, "temp", 5, {"precision": precision}, ignore="date", model=kind()).sample(
+            {"temp": 9}, 500
+        )
+        for precision in ("32-true", "bf16-mixed")
+    )
+    assert mixed.load.mean() == pytest.approx(full.load.mean(), abs=10)
+
+
 def test_the_average_trails_the_generator(days):
     plain, averaged = VECGAN(averaging=0.0), VECGAN(averaging=0.5)
     for model in (plain, averaged):

@@ -5,6 +5,7 @@ import gc
 import logging
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from vegan.errors import InputError
 
@@ -37,6 +38,8 @@ def main(argv: list[str] | None = None) -> None:
         module = import_module(f"vegan.cli.{COMMANDS[command][0]}")
         gc.freeze()
         gc.enable()
+        # So that `--model my_module.MyGAN` finds a file in this folder.
+        sys.path.append(str(Path.cwd()))
         module.main(argv)
     except (InputError, OSError) as error:
         raise SystemExit(f"vegan {command}: {' '.join(str(error).splitlines())}") from None

@@ -1,14 +1,13 @@
 """`vegan sample`."""
 
 import argparse
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 from tqdm import tqdm
 
 from vegan.columns.cells import type_cells
@@ -53,9 +52,7 @@ def main(argv: list[str]) -> None:
     options = make_parser().parse_args(argv[1:])
     if options.n is not None and options.n < 1:
         raise InputError(f"--n must be at least 1, not {options.n}")
-    if options.conditions and options.out.resolve() == options.conditions.resolve():
-        raise InputError(f"{options.out}: holds the conditions; choose another --out")
-    sys.path.append(os.getcwd())  # noqa: PTH109
+    _protect_inputs(options)
     own = (name and find_network(name) for name in (options.generator, options.critic))
     model, n = Sampler.load(options.model, *own), options.n or 1
     schema, request = model.schema, (options.seed, options.rejection)
@@ -75,6 +72,20 @@ def main(argv: list[str]) -> None:
     if model.acceptance is not None:
         print(f"Rejection accepted {model.acceptance:.1%} of the draws.")
     print(f"Wrote {count:,} {'images' if schema.image else 'rows'} to {options.out}.")
+
+
+def _protect_inputs(options: argparse.Namespace) -> None:
+    """Earlier draws may be replaced, but not the conditions, nor anything the run was fitted on."""
+    inputs = [options.conditions]
+    config = (options.model if options.model.is_dir() else options.model.parent) / "config.yaml"
+    if config.is_file():
+        data = yaml.safe_load(config.read_text("utf-8")).get("data", {}).get("init_args", {})
+        inputs += [data.get("path"), data.get("test_path"), *(data.get("more_labels") or ())]
+    for path in filter(None, inputs):
+        if options.out.resolve().is_relative_to(Path(path).resolve()):
+            raise InputError(
+                f"{path}: holds the conditions or the run's data; choose another --out"
+            )
 
 
 def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:

@@ -1,14 +1,14 @@
 """`vegan fit` and `vegan test`, which are LightningCLI's."""
 
-import os
+import json
 import shlex
-import sys
+import zipfile
 from pathlib import Path
 from typing import Any, NoReturn
 
-import yaml
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from omegaconf import OmegaConf
 
 from vegan.cli.arguments import append_more_labels, quote_names, run_config
 from vegan.data import VicinalDataModule
@@ -103,16 +103,13 @@ class TrainerCLI(LightningCLI):
         return make_trainer(self.model, self.datamodule, None, **options)
 
     def fit(self, ckpt_path: str | Path | None, **arguments: Any) -> None:
-        if ckpt_path is None:
-            self.folder.claim(self._saved_config())
-        else:
+        if ckpt_path is not None:
             ckpt_path = self.folder.checkpoint if ckpt_path == "last" else Path(ckpt_path)
-            if not ckpt_path.is_file():
+            if not zipfile.is_zipfile(ckpt_path):
                 raise InputError(f"{ckpt_path}: there is no checkpoint to resume from")
-            if not self.folder.config.exists():
-                self.folder.claim(self._saved_config())
-        self.trainer.fit(**arguments, ckpt_path=ckpt_path, weights_only=True)
-        self.model.sampler().save(self.folder.model)
+        with self.folder.in_use(self._saved_config(), resumed=ckpt_path is not None):
+            self.trainer.fit(**arguments, ckpt_path=ckpt_path, weights_only=True)
+            self.model.sampler().save(self.folder.model)
         run = shlex.quote(str(self.folder.path))
         print(f"Saved {self.folder.model}. Next: vegan test --run_dir {run}")
 
@@ -146,19 +143,18 @@ class TrainerCLI(LightningCLI):
                 settings[name] = value.absolute()
             elif isinstance(value, list) and all(isinstance(each, Path) for each in value):
                 settings[name] = [each.absolute() for each in value]
-        config = yaml.safe_load(self._parser(self.command).dump(settings, skip_unset=False))
-        config = {
-            key: value for key, value in config.items() if key not in ("run_dir", "ckpt_path")
-        }
-        return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        config = json.loads(
+            self._parser(self.command).dump(settings, skip_unset=False, format="json")
+        )
+        return OmegaConf.to_yaml(
+            {k: v for k, v in config.items() if k not in ("run_dir", "ckpt_path")}
+        )
 
 
 def main(argv: list[str]) -> None:
     command, *rest = argv
     if command == "test" and not {"-h", "--help"} & set(rest):
         rest = ["--config", str(run_config(rest)), *rest]
-    # As `python -m` does, so that `--model my_module.MyGAN` finds a file in this folder.
-    sys.path.append(os.getcwd())  # noqa: PTH109
     with quiet():
         # A default given through `set_defaults` would leak its options into any other model.
         TrainerCLI([command, "--model", "VECGAN", *append_more_labels(quote_names(rest))])

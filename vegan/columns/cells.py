@@ -10,7 +10,7 @@ FORMULA_START = r"[=+\-@\t\r]"
 NUMBER = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
 COMMA_DECIMAL = r"(?i)[+-]?\d*,\d+(e[+-]?\d+)?"
 COMMA_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
-# Leading zeros, or more digits than a float holds, mark a code that must stay as it is written.
+# Leading zeros, or more digits than an integer holds, mark a code that must stay as it is written.
 CODE = r"0\d+|\d{19,}"
 
 
@@ -46,7 +46,9 @@ def _typed(cells: pd.Series, comma: bool) -> pd.Series:
     if comma:
         # Beside decimal commas a point may mark thousands, so it is not read as a decimal.
         values = values.str.replace(".", "·").str.replace(",", ".")
-    if missing.all() or values.str.fullmatch(CODE).any():
+    # With a blank among them, whole numbers become floats, which hold 15 digits.
+    code = CODE + r"|\d{16,}" if missing.any() else CODE
+    if missing.all() or values.str.fullmatch(code).any():
         return as_text(cells)
     numbers = pa.array(values.str.removeprefix("+"))
     # A cast that fails is slow on a long column, so a short stretch is tried first.

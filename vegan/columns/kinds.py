@@ -11,8 +11,6 @@ from vegan.columns.cells import MISSING, NUMBER
 from vegan.errors import InputError, suggest
 
 MAX_CATEGORIES = 1000
-# The share of rows at an extreme that shows it to be a limit, such as 100% or five stars.
-PILE = 0.01
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,9 @@ class Number:
     def fit(cls, name: str, column: pd.Series) -> Self:
         values = _numbers(column)
         low, high = float(values.min()), float(values.max())
-        pile = max(2, PILE * len(values))
-        floor = low if (values == low).sum() >= pile else 0.0 if low >= 0 else None
-        ceiling = high if (values == high).sum() >= pile else None
+        counts = np.unique(values, return_counts=True)[1]
+        floor = low if _is_limit(counts) else 0.0 if low >= 0 else None
+        ceiling = high if _is_limit(counts[::-1]) else None
         scale = float(values.std()) if high > low else abs(low) or 1.0
         whole = bool((values == values.round()).all())
         dtype = str(getattr(column.dtype, "numpy_dtype", column.dtype))
@@ -146,6 +144,14 @@ def infer_column(name: str, column: pd.Series, category: bool, period: float | N
         return Number.fit(name, column)
     _refuse_spoilt_numbers(column)
     return Category.fit(name, column, named=False)
+
+
+def _is_limit(counts: np.ndarray) -> bool:
+    """Whether rows pile up at an extreme, as at 100% or five stars. `counts` starts from there."""
+    if len(counts) <= 2:
+        return True
+    share = counts[0] / counts.sum()
+    return bool(counts[0] >= 5 and (share >= 0.05 or (share >= 0.01 and counts[0] > 2 * counts[1])))
 
 
 def _refuse_spoilt_numbers(column: pd.Series) -> None:

@@ -43,9 +43,10 @@ class Schema:
         outputs: Sequence[str] = (),
         categories: Collection[str] = (),
         periods: Mapping[str, float] | None = None,
+        classes: bool = False,
         unlabelled: bool = False,
     ) -> Self:
-        """`unlabelled` allows blank labels."""
+        """`classes` takes labels of whole numbers for categories. `unlabelled` allows blanks."""
         periods = periods or {}
         if stray := [name for name in periods if name not in labels or name in categories]:
             raise InputError(
@@ -54,8 +55,9 @@ class Schema:
         columns: dict[str, Any] = {}
         for name in (*labels, *outputs):
             values = frame[name].dropna() if unlabelled and name in labels else frame[name]
+            category = name in categories or (classes and name in labels and _is_whole(values))
             with blame(f"column {name!r}"):
-                columns[name] = infer_column(name, values, name in categories, periods.get(name))
+                columns[name] = infer_column(name, values, category, periods.get(name))
         return cls([columns[name] for name in labels], [columns[name] for name in outputs])
 
     @classmethod
@@ -118,6 +120,10 @@ class Schema:
             high=encoded("high", 0),
         )
 
+    def check_labels(self, names: Sequence[str]) -> None:
+        if {name.casefold() for name in names} != {name.casefold() for name in self.label_names}:
+            raise InputError(f"the model's labels are {self.label_names}, not {list(names)}")
+
     def encode_labels(self, frame: pd.DataFrame) -> Tensor:
         return _stack([_encode(column, frame)[:, None] for column in self.labels])
 
@@ -159,6 +165,10 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     if name in columns or len(matches) == 1:
         return name if name in columns else matches[0]
     raise InputError(f"there is no column {name!r}; {suggest(name, columns)}")
+
+
+def _is_whole(column: pd.Series) -> bool:
+    return pd.api.types.is_any_real_numeric_dtype(column) and bool((column % 1 == 0).all())
 
 
 def _encode(column: Column, frame: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,7 @@ from vegan.columns.pictures import EXTENSIONS, read_pictures
 from vegan.columns.reading import read_table
 from vegan.columns.schema import Schema, find_column
 from vegan.data.names import Names, Periods, as_names, as_periods
-from vegan.data.source import Rows, Source
+from vegan.data.source import Rows, Source, refuse_overlap
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
 
@@ -62,15 +62,19 @@ class ImageFolder(VicinalDataModule):
             rows = self._add_labels(listed, names, Path(more), schema)
             revealed[rows] = True
         with blame(self.path):
-            categories = names if self.class_labels else self.categories
+            categories = [find_column(name, names) for name in self.categories]
             columns = schema or Schema.infer(
-                listed, names, (), categories, self.periods, unlabelled=True
+                listed, names, (), categories, self.periods, self.class_labels, unlabelled=True
             )
+            columns.check_labels(names)
             labels = columns.encode_some_labels(listed)
         channels, side = schema.image[:2] if schema and schema.image else (self.channels, self.size)
         images = read_pictures(self.files, side, channels)
         schema = Schema(columns.labels, image=list(images.shape[1:]))
         test = self._test_rows(Path(self.test_path), schema) if self.test_path else None
+        if test:
+            with blame(self.test_path):
+                refuse_overlap(Rows(labels, images), test)
         name, test_name = str(self.path), str(self.test_path)
         return Source(
             schema, Rows(labels, images), test, revealed=revealed, name=name, test_name=test_name
@@ -116,8 +120,6 @@ class ImageFolder(VicinalDataModule):
     def _test_rows(self, path: Path, schema: Schema) -> Rows:
         listed = self._list(path, schema)
         with blame(path):
-            if shared := set(self.files).intersection(listed.file):
-                raise InputError(f"{min(shared)} is a training image, so it cannot test the model")
             labels = schema.encode_some_labels(listed)
         channels, side, _ = schema.layout.shape
         return Rows(labels, read_pictures(list(listed.file), side, channels))

@@ -14,7 +14,7 @@ class Loader:
 
     Args:
         rows: Each member's training rows.
-        size: Rows a member in a batch, or as many as it has.
+        size: Rows a member in a batch, or as many as the largest has.
         gather: Makes the batch from its row numbers and its own number.
     """
 
@@ -22,7 +22,7 @@ class Loader:
         self, rows: list[Tensor], size: int, seed: int, gather: Callable[[Tensor, int], Batch]
     ) -> None:
         self.rows, self.seed, self.gather = rows, seed, gather
-        self.size = min(size, *map(len, rows))
+        self.size = min(size, max(map(len, rows)))
         self.served = 0
 
     def __len__(self) -> int:

@@ -1,10 +1,14 @@
 """What a data module loads: encoded rows, in memory."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from vegan.columns.schema import Schema
+from vegan.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -53,3 +57,21 @@ class Source:
     revealed: Tensor | None = None
     name: str = "the data"
     test_name: str = "the test set"
+
+
+def refuse_overlap(train: Rows, test: Rows) -> None:
+    """Test rows may repeat training rows only about as often as those repeat one another."""
+    counts = Counter(_keys(train))
+    usual = sum(count for count in counts.values() if count > 1) / len(train)
+    shared = sum(key in counts for key in _keys(test))
+    if shared > (usual + 0.01) * len(test) + 3 * math.sqrt(usual * (1 - usual) * len(test)):
+        raise InputError(
+            f"{shared:,} of its {len(test):,} rows are training rows, so it is no test"
+        )
+
+
+def _keys(rows: Rows) -> list[int]:
+    """Images are told apart by their pixels alone."""
+    values = rows.outputs.flatten(1)
+    values = torch.cat([rows.labels, values], 1) if rows.outputs.ndim == 2 else values
+    return [hash(row.tobytes()) for row in values.numpy()]

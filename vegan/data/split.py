@@ -38,7 +38,11 @@ def split_rows(source: Source, members: int, validate: bool, seed: int) -> Split
         kind = "rows" if source.groups is None else "different values of --data.split_by"
         raise InputError(f"{source.name}: at least 3 {kind} are needed, not {count}")
     order = torch.arange(count) if source.ordered else torch.randperm(count, generator=rng)
-    shared = source.ordered or members == 1
+    sizes = groups.bincount()
+    if not source.ordered and 2 * sizes.max() > rows:  # without this group, little would be left
+        order = order[order != sizes.argmax()]
+    count = len(order)
+    shared = source.ordered or members == 1 or count < 4 * members
 
     def sized(share: float, most: int) -> int:
         return max(1, round(count * min(share, most / rows)))
@@ -51,7 +55,7 @@ def split_rows(source: Source, members: int, validate: bool, seed: int) -> Split
     for member in range(members):
         turning = count - tested if shared else count
         turn = torch.cat([order[:turning].roll(member * turning // members), order[turning:]])
-        roles = torch.zeros(count, dtype=torch.long)
+        roles = torch.zeros(len(sizes), dtype=torch.long)
         roles[turn[count - tested - validated :]] = 1
         roles[turn[count - tested :]] = 2
         by_row = roles[groups[shuffled]]

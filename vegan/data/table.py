@@ -11,7 +11,7 @@ from vegan.columns.kinds import refuse_missing
 from vegan.columns.reading import read_table, tidy
 from vegan.columns.schema import Schema, find_column
 from vegan.data.names import Names, Periods, as_names, as_periods
-from vegan.data.source import Rows, Source
+from vegan.data.source import Rows, Source, refuse_overlap
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
 
@@ -34,7 +34,7 @@ class Table(VicinalDataModule):
     def __init__(
         self,
         path: Path | pd.DataFrame,
-        labels: Names,
+        labels: Names = None,
         outputs: Names = None,
         periods: Periods = None,
         categories: Names = None,
@@ -60,6 +60,7 @@ class Table(VicinalDataModule):
         frame = self._read(self.path, schema)
         with blame(_name(self.path)):
             schema = schema or self._infer(frame)
+            schema.check_labels(self.labels)
             encode = schema.encode_some_labels if self.class_labels else schema.encode_labels
             rows = Rows(encode(frame), schema.encode_outputs(frame))
             groups, ordered = self._groups(frame)
@@ -68,8 +69,7 @@ class Table(VicinalDataModule):
             frame = self._read(self.test_path, schema)
             with blame(_name(self.test_path)):
                 test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
-                if len(test) == len(rows) and _as_set(test).equal(_as_set(rows)):
-                    raise InputError("holds the training rows, so it cannot test the model")
+                refuse_overlap(rows, test)
         name, test_name = _name(self.path), _name(self.test_path)
         return Source(schema, rows, test, groups, ordered, name=name, test_name=test_name)
 
@@ -93,8 +93,10 @@ class Table(VicinalDataModule):
         if not outputs:
             raise InputError("every column is a label or is ignored, so there is nothing to draw")
         periods = dict(zip(found(list(self.periods)), self.periods.values(), strict=True))
-        categories = found(self.categories) + (labels if self.class_labels else [])
-        return Schema.infer(frame, labels, outputs, categories, periods, self.class_labels)
+        categories = found(self.categories)
+        return Schema.infer(
+            frame, labels, outputs, categories, periods, self.class_labels, self.class_labels
+        )
 
     def _groups(self, frame: pd.DataFrame) -> tuple[Tensor | None, bool]:
         if self.split_by is None:
@@ -107,10 +109,6 @@ class Table(VicinalDataModule):
                 column, ordered = _times(column), True
         ordered = ordered and find_column(self.split_by, frame.columns) not in self.categories
         return torch.tensor(pd.factorize(column, sort=True)[0]), ordered
-
-
-def _as_set(rows: Rows) -> Tensor:
-    return torch.cat([rows.labels, rows.outputs], 1).unique(dim=0)
 
 
 def _times(column: pd.Series) -> pd.Series:

@@ -129,6 +129,13 @@ class VicinalDataModule(LightningDataModule):
         used = torch.cat([*self.split.train, *self.split.valid])
         return hashlib.sha256(self._digest + used.numpy().tobytes()).hexdigest()
 
+    def facts(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        """What a model records of its rows. `earlier` is from a model that it continues."""
+        held = self.source.rows.outputs[torch.cat(self.split.test)]
+        test_rows = hashlib.sha256(held.numpy().tobytes()).hexdigest()
+        seen = bool(earlier) and (earlier["test_rows_seen"] or earlier["test_rows"] != test_rows)
+        return {"fingerprint": self.fingerprint, "test_rows": test_rows, "test_rows_seen": seen}
+
     def training_rows(self, most: int = 20_000) -> list[Rows]:
         """A random sample of each member's labelled training rows."""
         return [self.source.rows[rows[:most]] for rows in self.labelled_rows()]

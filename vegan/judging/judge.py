@@ -42,11 +42,8 @@ class Judge(Callback):
         self, trainer: Trainer, pl_module: Any, batch: Batch, *_: Any, **__: Any
     ) -> None:
         data, sampler = pl_module.data, pl_module.sampler()
-        if data.source.test is None and data.fingerprint != sampler.training["fingerprint"]:
-            raise InputError(
-                f"{data.source.name}: the rows or their split have changed since the fit, so the "
-                "held-out rows are not known; restore them, or give --data.test_path"
-            )
+        if data.source.test is None:
+            _check_held_out(data, sampler.training)
         metrics: dict[str, float] = {}
         with styled():
             page = self._page(sampler, data, batch.to("cpu"), metrics)
@@ -79,8 +76,6 @@ class Judge(Callback):
         if curves := training_curves(read_logs(self.report.parent)):
             text = "Mean GOLD near 0 is no proof of quality: re-weighting pulls it there by itself."
             page.sections.append(Section("During training", text, curves))
-        if sampler.training["continued"] and data.source.test is None:
-            page.scored += " The run went on from another model, whose rows were not checked."
         return page
 
     def _capacity(
@@ -97,6 +92,19 @@ class Judge(Callback):
             metrics[f"capacity_rejection_{level}"] = capacity
             metrics[f"acceptance_{level}"] = sampler.acceptance or 0
             table.append([f"draws under rejection at {level}", f"{capacity:.2f}"])
-        table.append(["the real labelled rows", f"{metrics['real_capacity']:.2f}"])
+        table.append(["real rows, with any hidden labels", f"{metrics['real_capacity']:.2f}"])
         text = f"One small classifier, trained on each set and tested on {len(test):,} real rows."
         return [Section("Fitting capacity", text, table=table)]
+
+
+def _check_held_out(data: VicinalDataModule, facts: dict[str, Any]) -> None:
+    if data.fingerprint != facts["fingerprint"]:
+        raise InputError(
+            f"{data.source.name}: the rows or their split have changed since the fit, so the "
+            "held-out rows are not known; restore them, or give --data.test_path"
+        )
+    if facts["test_rows_seen"]:
+        raise InputError(
+            f"{data.source.name}: the run went on from a model that held out other rows, and may "
+            "have trained on these; give --data.test_path"
+        )

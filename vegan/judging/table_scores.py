@@ -26,7 +26,7 @@ class TableScores:
 def score_table(held: HeldOut) -> TableScores:
     """Scores are in standard deviations of each output. Baselines' names carry a prefix."""
     real, numbers = held.real.outputs, held.schema.layout.numbers
-    varying = (real[:, :numbers].std(0, correction=0) > 0).nonzero()[:, 0]
+    varying = (real != real[0]).any(0)[:numbers].nonzero()[:, 0]
     metrics: dict[str, float] = {"rows": len(real)}
     energies = {}
     for method, draws in held.draws.items():

@@ -85,9 +85,8 @@ class ConditionalGAN(LightningModule):
         self.seed = torch.initial_seed()
         self.stepper = Stepper()
         self.schema: Schema | None = None
-        self.fingerprint = ""
+        self.facts: dict[str, Any] = {}
         self.trained: Sampler | None = None  # a finished model, until training starts again
-        self.continued = False
         self.rounds = 1  # each schedule starts again in each round
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
@@ -134,7 +133,7 @@ class ConditionalGAN(LightningModule):
 
     def take_over(self, trained: Sampler) -> None:
         self.generator.load_state_dict(trained.generator.state_dict())
-        self.trained, self.continued = trained, True
+        self.trained, self.facts = trained, trained.training
 
     def restart_critic(self, *keys: object) -> None:
         """Give the critic new weights, and make both optimisers forget."""
@@ -152,8 +151,7 @@ class ConditionalGAN(LightningModule):
         facts = {
             "model": type(self).__name__,
             "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
-            "fingerprint": self.fingerprint,
-            "continued": self.continued,
+            **self.facts,
         }
         generator = copy.deepcopy(self.shadows.average if latest else self.shadows.chosen).cpu()
         blueprint = self.recipe.generator.completed(type(generator))
@@ -191,20 +189,28 @@ class ConditionalGAN(LightningModule):
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:
             raise InputError("training runs on one device; set --trainer.devices 1")
+        if self.trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
+            raise InputError("--trainer.precision is 32-true, bf16-mixed or 16-mixed")
         self.prepare(self.data)
         if stage == "fit":
-            self.fingerprint = self.data.fingerprint
+            self.facts = self.data.facts(earlier=self.facts)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         recipe, matrices = self.recipe, self.generator.hidden_matrices()
-        optimizers = [recipe.optimizer(list(self.generator.parameters()), recipe.lr, matrices)]
+        # Lightning leaves a fused optimiser's gradients scaled, which clipping and Muon cannot use.
+        fused = self.trainer.precision != "16-mixed"
+        optimizers = [
+            recipe.optimizer(list(self.generator.parameters()), recipe.lr, fused, matrices)
+        ]
         if parameters := list(self.critic.parameters()):
-            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr))
+            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr, fused))
         return optimizers
 
     def on_train_start(self) -> None:
         trainer, self.trained = self.trainer, None
         self.total_steps = self.planned_steps(self.data, trainer, trainer.num_training_batches)
+        if self.total_steps > self.rounds > 1:
+            self.total_steps -= self.total_steps % self.rounds
         trainer.should_stop |= self.global_step >= self.total_steps
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
@@ -278,17 +284,19 @@ class ConditionalGAN(LightningModule):
             "rows": self.rows,
             "generator": vars(self.recipe.generator.completed(type(self.generator))),
             "seed": self.seed,
-            "fingerprint": self.fingerprint,
+            "facts": self.facts,
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         saved = checkpoint["vegan"]
         check_version(saved["format_version"])
-        self.seed, self.fingerprint = saved["seed"], saved["fingerprint"]
+        self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
         if self.schema is None:
             self._use_generator(**saved["generator"])
             self._build(Schema.from_plain(saved["schema"]), saved["rows"], None)
             self.shadows = Shadows(self.generator)
+        if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
+            raise InputError("the checkpoint holds other networks than these options describe")
 
     def _use_generator(self, name: str, args: dict[str, Any]) -> None:
         self.options = self.options | {"generator": name, "generator_args": args}
@@ -319,3 +327,7 @@ class ConditionalGAN(LightningModule):
                     "lower --model.lr, and start again or resume from the last checkpoint"
                 )
             self.log(f"loss/{role}", loss.detach(), batch_size=1)
+
+
+def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
+    return {name: value.shape for name, value in state.items() if "_extra_state" not in name}

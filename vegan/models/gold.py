@@ -64,7 +64,9 @@ class GoldACGAN(ConditionalGAN):
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:
-            raise InputError("GoldACGAN needs one label, with at least two classes")
+            raise InputError(
+                "GoldACGAN needs one label, with at least two classes; for others use VECGAN"
+            )
         critic = Blueprint("ClassCritic", {"head": self.head})
         return replace(super().default_recipe(layout, rows), critic=critic)
 
@@ -95,7 +97,7 @@ class GoldACGAN(ConditionalGAN):
             loss + self.exact_weight * self._exact_term(batch, fake) if self.exact_weight else loss
         )
 
-    def on_train_end(self) -> None:
+    def on_fit_end(self) -> None:
         sampler = self.sampler()
         with seeded(self.seed, "refit"):
             rejector = fit_rejector(

@@ -8,6 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from vegan.errors import InputError
 from vegan.maths.muon import MuonAdamW
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.layout import Layout
@@ -38,6 +39,22 @@ class Recipe:
     patience: float = math.inf
     critic_steps: int = 1
 
+    def __post_init__(self) -> None:
+        for name in (
+            "lr",
+            "critic_lr",
+            "weight_decay",
+            "muon",
+            "warmup",
+            "decay",
+            "averaging",
+            "patience",
+        ):
+            if not getattr(self, name) >= 0:
+                raise InputError(f"--model.{name} cannot be {getattr(self, name)}")
+        if self.critic_steps < 1 or not all(0 <= beta < 1 for beta in self.betas):
+            raise InputError("--model.critic_steps is at least 1, and each of betas lies in [0, 1)")
+
     def overridden(self, options: dict[str, Any]) -> Self:
         """With each option that is not None. Another network drops the usual one's arguments."""
         options = {name: value for name, value in options.items() if value is not None}
@@ -57,16 +74,20 @@ class Recipe:
         return min(1.0, rise, fall)
 
     def optimizer(
-        self, parameters: Sequence[Tensor], lr: float, matrices: list[Tensor] | None = None
+        self,
+        parameters: Sequence[Tensor],
+        lr: float,
+        fused: bool,
+        matrices: list[Tensor] | None = None,
     ) -> torch.optim.Optimizer:
         options: dict[str, Any] = {
             "betas": tuple(map(float, self.betas)),
             "weight_decay": self.weight_decay,
         }
         if not (matrices and self.muon):
-            return torch.optim.AdamW(parameters, lr=lr, fused=True, **options)
+            return torch.optim.AdamW(parameters, lr=lr, fused=fused, **options)
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
-        return MuonAdamW(matrices, others, self.muon, lr=lr, fused=True, **options)
+        return MuonAdamW(matrices, others, self.muon, lr=lr, fused=fused, **options)
 
 
 def adversarial_recipe(layout: Layout, rows: int) -> Recipe:

@@ -9,6 +9,8 @@ from lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from vegan.errors import InputError
+
 
 @dataclass
 class Stepper:
@@ -17,6 +19,10 @@ class Stepper:
     accumulate: int = 1
     clip_value: float | None = None
     clip_algorithm: str = "norm"
+
+    def __post_init__(self) -> None:
+        if self.accumulate < 1 or self.clip_algorithm not in ("norm", "value"):
+            raise InputError("accumulation is at least 1, and clipping is by 'norm' or 'value'")
 
     def generator(self, model: LightningModule, loss: Tensor, lr: float, whole: bool) -> None:
         """`whole` says that this batch completes the accumulated gradient."""

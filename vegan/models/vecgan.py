@@ -25,7 +25,9 @@ class VECGAN(ConditionalGAN):
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:
-            raise InputError("VECGAN draws tables; for images add --model GoldACGAN")
+            raise InputError(
+                "VECGAN draws tables; for images add --model GoldACGAN, or CcGAN for other labels"
+            )
         if self.options["critic"] == "BarronCritic":
             return replace(super().default_recipe(layout, rows), critic=Blueprint("BarronCritic"))
         if self.options["critic"] not in (None, "ExactCritic"):

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from vegan.errors import InputError
 from vegan.maths.exact import own_row_term, pair_power, pair_term
 from vegan.maths.vicinity import Vicinity
 from vegan.nets.layout import Layout
@@ -34,6 +35,8 @@ class ExactCritic(nn.Module):
         pair_weight: float = 0.5,
     ) -> None:
         super().__init__()
+        if draws < 2:
+            raise InputError("the exact critic needs at least 2 draws at each label")
         self.layout, self.draws, self.pair_weight = layout, draws, pair_weight
         self.register_buffer("whitener", torch.eye(layout.size).repeat(members, 1, 1))
         self.register_buffer("factor", torch.ones(members, 1, 1))

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from vegan.errors import InputError
 from vegan.nets.layout import Layout
 
 
@@ -17,6 +18,8 @@ class Generator(nn.Module):
 
     def __init__(self, layout: Layout, latent: int, members: int = 1) -> None:
         super().__init__()
+        if members < 1:
+            raise InputError(f"a generator cannot have {members} members")
         self.layout, self.latent, self.members = layout, latent, members
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:

@@ -95,7 +95,7 @@ class Sampler:
         rejection: float | None = None,
     ) -> pd.DataFrame:
         """A row for each condition and level, with each number's quantile among n draws."""
-        if not levels or not all(0 < level < 1 for level in levels):
+        if not len(levels) or not all(0 < level < 1 for level in levels):
             raise InputError(f"quantiles lie between 0 and 1, unlike {list(levels)}")
         if not self.schema.numbers:
             raise InputError("quantiles need an output that is a number; sample draws instead")
@@ -104,7 +104,7 @@ class Sampler:
         frame, labels = self.encode(conditions)
         ranks = torch.tensor([max(0, int(np.ceil(level * n)) - 1) for level in levels])
         bands = [
-            self.draw(part, n, (seed, place), rejection).sort(1).values[:, ranks].flatten(0, 1)
+            self.draw(part, n, f"{seed}/{place}", rejection).sort(1).values[:, ranks].flatten(0, 1)
             for place, part in enumerate(labels.split(max(1, DRAWS_PER_PASS // max(n, 1))))
         ]
         names = [column.name for column in self.schema.numbers]

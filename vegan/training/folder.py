@@ -1,11 +1,15 @@
 """A run's folder."""
 
 import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from vegan.errors import InputError
+from vegan.files import write_text
 from vegan.sampling.model_file import FILE_NAME
 
 
@@ -41,8 +45,24 @@ class RunFolder:
     def checkpoint(self) -> Path:
         return self.path / "checkpoints" / "last.ckpt"
 
-    def claim(self, config: str) -> None:
-        """Write the config. Of two runs that start in one folder at once, the second fails here."""
+    @contextmanager
+    def in_use(self, config: str, resumed: bool) -> Iterator[None]:
+        """Record the config. A run that fails before its first checkpoint leaves nothing behind."""
+        if resumed and self.config.exists():
+            yield
+            write_text(self.config, config)
+            for stale in (self.metrics, self.path / "report.html"):
+                stale.unlink(missing_ok=True)
+            return
         self.path.mkdir(parents=True, exist_ok=True)
+        # Of two runs that start in one folder at once, the second fails here.
         with self.config.open("x", encoding="utf-8") as file:
             file.write(config)
+        try:
+            yield
+        except BaseException:
+            if not any(self.path.rglob("*.ckpt")):
+                for made in ("logs", "previews"):
+                    shutil.rmtree(self.path / made, ignore_errors=True)
+                self.config.unlink()
+            raise

@@ -11,9 +11,11 @@ from typing import Any
 from lightning import Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from vegan.callbacks import LastCheckpoint, Preview, Progress
 from vegan.data import VicinalDataModule
+from vegan.errors import InputError
 from vegan.models import ConditionalGAN
 from vegan.models.stepper import Stepper
 from vegan.training.folder import RunFolder
@@ -40,6 +42,8 @@ def make_trainer(
     given = options.pop("callbacks", [])
     callbacks = list(given) if isinstance(given, list) else [given]
     limits = {name: options.get(name, -1) for name in ("max_steps", "max_epochs")}
+    if 0 in limits.values():
+        raise InputError("a run of no steps would save an untrained model")
     plan = SimpleNamespace(callbacks=callbacks, **limits)
     steps = model.planned_steps(data, plan, len(data.train_dataloader()))
     steps = model.recipe.steps if math.isinf(steps) else int(steps)
@@ -65,7 +69,10 @@ def make_trainer(
             callbacks.append(Preview())
         if options.get("enable_checkpointing", True):
             callbacks.append(LastCheckpoint(folder.checkpoint))
-    return Trainer(callbacks=callbacks, **options)
+    try:
+        return Trainer(callbacks=callbacks, **options)
+    except (MisconfigurationException, ValueError) as error:
+        raise InputError(str(error)) from None
 
 
 @contextmanager

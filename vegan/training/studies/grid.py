@@ -58,6 +58,10 @@ def read_cells(path: Path) -> list[Cell]:
             raise InputError("`models` must give each name its options of `vegan fit`")
         seeds = study.get("seeds", 1)
         seeds = range(seeds) if isinstance(seeds, int) else seeds
+        if not (
+            seeds and isinstance(seeds, range | list) and isinstance(study.get("grid", {}), dict)
+        ):
+            raise InputError("`seeds` is a count or a list, and `grid` gives options their values")
         cells = []
         for model, given in study["models"].items():
             options = dict(given) if isinstance(given, dict) else {"config": given}
