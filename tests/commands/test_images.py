@@ -137,3 +137,10 @@ def test_active_learning_resumes_in_a_round(here):
     refusal(f"{line} --run_dir broken")
     vegan_command("fit --config broken/config.yaml --ckpt_path last")
     assert same_weights(vegan.load("whole").rejector, vegan.load("broken").rejector)
+
+
+def test_a_standard_set_is_judged_on_its_own_test_images(sets, here):
+    line = f"--data Torchvision --data.name SVHN --data.root {sets} --trainer.max_steps 1"
+    vegan_command(f"fit --model GoldACGAN {line} --run_dir run")
+    vegan_command("test --run_dir run --judge.capacity_steps 2")
+    assert "100 rows of the SVHN test set" in Path("run/metrics.json").read_text()

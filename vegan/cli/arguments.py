@@ -10,7 +10,8 @@ import yaml
 from vegan.errors import InputError
 from vegan.training.folder import RunFolder
 
-NAMING = re.compile(r"--data\.(init_args\.)?(labels|outputs|categories|ignore|periods)")
+NAME_OPTIONS = "labels", "outputs", "categories", "ignore", "periods"
+NAMING = re.compile(rf"--data\.(init_args\.)?({'|'.join(NAME_OPTIONS)})")
 
 
 def quote_names(arguments: list[str]) -> list[str]:

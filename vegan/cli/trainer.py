@@ -10,7 +10,7 @@ from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf import OmegaConf
 
-from vegan.cli.arguments import append_more_labels, quote_names, run_config
+from vegan.cli.arguments import NAME_OPTIONS, append_more_labels, quote_names, run_config
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
 from vegan.metrics.capacity import STEPS
@@ -146,6 +146,9 @@ class TrainerCLI(LightningCLI):
         config = json.loads(
             self._parser(self.command).dump(settings, skip_unset=False, format="json")
         )
+        for name in NAME_OPTIONS:  # the dump would turn a column named 1e3 into a number
+            if name in config["data"].get("init_args", {}):
+                config["data"]["init_args"][name] = settings.data.init_args[name]
         return OmegaConf.to_yaml(
             {k: v for k, v in config.items() if k not in ("run_dir", "ckpt_path")}
         )

@@ -32,7 +32,7 @@ class Schema:
     """
 
     labels: Sequence[Column]
-    outputs: Sequence[Number | Category] = ()
+    outputs: Sequence[Number | Category] = dataclasses.field(default_factory=list)
     image: Sequence[int] | None = None
 
     @classmethod

@@ -9,9 +9,7 @@ import torch
 
 def derive(*keys: object) -> int:
     """A seed that depends on the keys alone, such as a run's seed, a purpose and a step."""
-    return int.from_bytes(
-        hashlib.blake2b("/".join(map(str, keys)).encode(), digest_size=7).digest()
-    )
+    return int.from_bytes(hashlib.blake2b(repr(keys).encode(), digest_size=7).digest())
 
 
 def stream(*keys: object) -> torch.Generator:

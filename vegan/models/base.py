@@ -1,35 +1,26 @@
 """The one training loop."""
 
-import copy
 import math
-from dataclasses import replace
 from typing import Any
 
 import torch
-from lightning import LightningModule
-from torch import Tensor, nn
+from torch import Tensor
 
 from vegan.callbacks.length import RunLength
-from vegan.columns.schema import Schema
 from vegan.data import Batch, VicinalDataModule
 from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.exact import own_row_term
 from vegan.maths.seeds import seeded
 from vegan.models.calibration import calibrate
-from vegan.models.recipe import Recipe, adversarial_recipe
-from vegan.models.shadows import Shadows
+from vegan.models.networks import Networks
 from vegan.models.stepper import Stepper, frozen
-from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.generator import Generator
-from vegan.nets.layout import Layout
-from vegan.sampling.model_file import FORMAT_VERSION, check_version
-from vegan.sampling.sampler import Sampler
 
 VALIDATION_DRAWS = 2048
 
 
-class ConditionalGAN(LightningModule):
+class ConditionalGAN(Networks):
     """Owns the optimisers, weight averaging, validation, the best state and logging.
 
     A GAN is a subclass that defines `generator_loss` and `critic_loss`. Each option left as None
@@ -53,10 +44,6 @@ class ConditionalGAN(LightningModule):
         critic_steps: Critic updates for each generator update.
     """
 
-    recipe: Recipe
-    generator: Generator
-    class_labels = False  # whether a label of whole numbers is a class, which rows may lack
-
     def __init__(
         self,
         generator: str | None = None,
@@ -78,20 +65,11 @@ class ConditionalGAN(LightningModule):
         options = {
             name: value for name, value in locals().items() if name not in ("self", "__class__")
         }
-        super().__init__()
+        super().__init__(options)
         self.save_hyperparameters()
-        self.options = options
         self.automatic_optimization = False
-        self.seed = torch.initial_seed()
         self.stepper = Stepper()
-        self.schema: Schema | None = None
-        self.facts: dict[str, Any] = {}
-        self.trained: Sampler | None = None  # a finished model, until training starts again
         self.rounds = 1  # each schedule starts again in each round
-
-    def default_recipe(self, layout: Layout, rows: int) -> Recipe:
-        """Networks and settings that suit an ordinary adversarial loss."""
-        return adversarial_recipe(layout, rows)
 
     def draw(self, batch: Batch) -> Tensor:
         """The step's one generator pass. Both losses get its result as `fake`."""
@@ -107,55 +85,6 @@ class ConditionalGAN(LightningModule):
         """(members, rows) energy scores, from (rows, n, *shape) draws. Lower is better."""
         scores = own_row_term(draws.flatten(2), batch.outputs.flatten(1), lambda d: d.norm(dim=-1))
         return batch.by_member(scores)
-
-    def build_critic(self, layout: Layout) -> nn.Module:
-        return self.recipe.critic.build(layout)
-
-    def start(self, data: VicinalDataModule) -> None:
-        """Let new networks look at their training rows."""
-        samples = data.training_rows()
-        self.generator.start([rows.labels for rows in samples], [rows.outputs for rows in samples])
-
-    def prepare(self, data: VicinalDataModule, trained: Sampler | None = None) -> None:
-        """Size the networks from the data, or take a trained generator, and arrange the data."""
-        fresh = self.schema is None
-        data.adopt(trained.schema if trained else self.schema, self.class_labels)
-        if fresh:
-            self._build(data.source.schema, len(data.source.rows), trained)
-        if data.partly_labelled:  # labels are then too few to hold any out
-            self.recipe = replace(self.recipe, keep_best=False)
-        data.arrange(self.generator.members, self.recipe.keep_best, self.recipe.batch_size)
-        if fresh:
-            self.start(data)
-            if trained:
-                self.take_over(trained)
-            self.shadows = Shadows(self.generator)
-
-    def take_over(self, trained: Sampler) -> None:
-        self.generator.load_state_dict(trained.generator.state_dict())
-        self.trained, self.facts = trained, trained.training
-
-    def restart_critic(self, *keys: object) -> None:
-        """Give the critic new weights, and make both optimisers forget."""
-        with seeded(self.seed, "critic", *keys):
-            self.critic.load_state_dict(self.build_critic(self.generator.layout).state_dict())
-        for optimizer in self.trainer.optimizers:
-            optimizer.state.clear()
-
-    def sampler(self, latest: bool = False) -> Sampler:
-        """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
-        if self.schema is None:
-            raise InputError("the model has not been fitted")
-        if self.trained and not latest:
-            return self.trained
-        facts = {
-            "model": type(self).__name__,
-            "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
-            **self.facts,
-        }
-        generator = copy.deepcopy(self.shadows.average if latest else self.shadows.chosen).cpu()
-        blueprint = self.recipe.generator.completed(type(generator))
-        return Sampler(self.schema, generator, blueprint, facts)
 
     @property
     def data(self) -> VicinalDataModule:
@@ -221,10 +150,8 @@ class ConditionalGAN(LightningModule):
         recipe, step = self.recipe, self.global_step
         rate = recipe.rate(step % self.round_steps, self.round_steps)
         turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
-        generators_turn, whole = (
-            turn == recipe.critic_steps - 1,
-            part == self.stepper.accumulate - 1,
-        )
+        generators_turn = turn == recipe.critic_steps - 1
+        whole = part == self.stepper.accumulate - 1
         with torch.set_grad_enabled(generators_turn):
             fake = self.draw(batch)
         losses = {}
@@ -261,14 +188,9 @@ class ConditionalGAN(LightningModule):
             self.shadows.consider(scores, self.global_step, self.recipe.patience)
             if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
                 self.trainer.should_stop = True
-            best = self.shadows.best
-            if (
-                self.trainer.should_stop
-                and isinstance(best, EnsembleGenerator)
-                and best.layout.numbers
-            ):
+            if self.trainer.should_stop:
                 with seeded(self.seed, "calibration", device=self.device):
-                    calibrate(best, self.data.source.schema, batch)
+                    calibrate(self.shadows.best, self.data.source.schema, batch)
 
     def test_step(self, batch: Batch, batch_idx: int) -> None:
         """The energy score alone. The `Judge` callback adds the other metrics and the report."""
@@ -276,41 +198,6 @@ class ConditionalGAN(LightningModule):
             draws = self._fixed_draws(self.shadows.chosen, batch)
             score = ConditionalGAN.held_out_score(self, batch, draws).mean()
             self.log("test/score", score, batch_size=1)
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["vegan"] = {
-            "format_version": FORMAT_VERSION,
-            "schema": self.schema and self.schema.to_plain(),
-            "rows": self.rows,
-            "generator": vars(self.recipe.generator.completed(type(self.generator))),
-            "seed": self.seed,
-            "facts": self.facts,
-        }
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saved = checkpoint["vegan"]
-        check_version(saved["format_version"])
-        self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
-        if self.schema is None:
-            self._use_generator(**saved["generator"])
-            self._build(Schema.from_plain(saved["schema"]), saved["rows"], None)
-            self.shadows = Shadows(self.generator)
-        if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
-            raise InputError("the checkpoint holds other networks than these options describe")
-
-    def _use_generator(self, name: str, args: dict[str, Any]) -> None:
-        self.options = self.options | {"generator": name, "generator_args": args}
-
-    def _build(self, schema: Schema, rows: int, trained: Sampler | None) -> None:
-        if trained:
-            self._use_generator(trained.blueprint.name, trained.blueprint.args)
-        self.recipe = self.default_recipe(schema.layout, rows).overridden(self.options)
-        with seeded(self.seed, "weights"):
-            self.generator = self.recipe.generator.build(schema.layout)
-            self.critic = self.build_critic(schema.layout)
-        if self.generator.members > 1 and list(self.critic.parameters()):
-            raise InputError("a learned critic would pass held-out rows between members; use one")
-        self.schema, self.rows = schema, rows
 
     def _fixed_draws(self, generator: Generator, batch: Batch) -> Tensor:
         """The same noise each time, so that scores differ only as the weights do."""
@@ -327,7 +214,3 @@ class ConditionalGAN(LightningModule):
                     "lower --model.lr, and start again or resume from the last checkpoint"
                 )
             self.log(f"loss/{role}", loss.detach(), batch_size=1)
-
-
-def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
-    return {name: value.shape for name, value in state.items() if "_extra_state" not in name}

@@ -6,6 +6,7 @@ from vegan.columns.schema import Schema
 from vegan.data import Batch
 from vegan.maths.scores import rank_levels
 from vegan.nets.ensemble import EnsembleGenerator
+from vegan.nets.generator import Generator
 
 LEVEL, DRAWS, MAX_VALUES = 0.9, 20, 10_000
 STEP, MAX_STEPS = 1.15, 10
@@ -13,12 +14,14 @@ STEP, MAX_STEPS = 1.15, 10
 ENOUGH, STANDARD_ERRORS = 0.87, 1.5
 
 
-def calibrate(generator: EnsembleGenerator, schema: Schema, held: Batch) -> None:
+def calibrate(generator: Generator, schema: Schema, held: Batch) -> None:
     """Widen each member while its 90% intervals plainly cover too few of its held-out rows.
 
     A network fits its training rows more closely than new ones, so it learns too little spread.
     """
     numbers = schema.layout.numbers
+    if not (numbers and isinstance(generator, EnsembleGenerator)):
+        return
     rows = max(100, MAX_VALUES // numbers)
     labels, real = (held.by_member(each)[:, :rows] for each in (held.labels, held.outputs))
     least = ENOUGH - STANDARD_ERRORS * math.sqrt(LEVEL * (1 - LEVEL) / labels.shape[1])

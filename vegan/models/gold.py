@@ -103,12 +103,12 @@ class GoldACGAN(ConditionalGAN):
             rejector = fit_rejector(
                 sampler, self.critic, self.data, self.lambda_c, self.global_step
             )
-        critic = self.recipe.critic.completed(type(self.critic))
+        critic = self._whole_recipe().critic
         self.trained = replace(sampler, rejector=rejector, critic=critic)
 
     def take_over(self, trained: Sampler) -> None:
         super().take_over(trained)
-        if trained.rejector and trained.critic == self.recipe.critic.completed(type(self.critic)):
+        if trained.rejector and trained.critic == self._whole_recipe().critic:
             self.critic.load_state_dict(trained.rejector.critic.state_dict())
 
     def _exact_term(self, batch: Batch, fake: Tensor) -> Tensor:

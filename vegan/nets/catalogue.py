@@ -35,7 +35,7 @@ class Blueprint:
         return net(layout, **self.completed(net).args)
 
     def completed(self, net: type[nn.Module]) -> "Blueprint":
-        """With every default spelt out, so that a saved model outlives a change of defaults."""
+        """With the class's defaults among the options."""
         signature = inspect.signature(net)
         try:
             signature.bind(None, **self.args)

@@ -51,7 +51,7 @@ def write_images(parts: Iterator[Images], path: Path, n: int, folders_by: str | 
             images, conditions = Images.join(parts)
             arrays: dict = {name: _plain_array(column) for name, column in conditions.items()}
             with scratch.open("wb") as file:
-                np.savez(file, **arrays | {"images": images})
+                np.savez(file, images=images, **arrays)
         else:
             write_table(_write_files(parts, scratch, folders_by), scratch / "images.csv")
 

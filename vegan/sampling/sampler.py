@@ -78,7 +78,7 @@ class Sampler:
         frame, labels = self.encode(conditions)
         drawn = ["file", "images"] if self.schema.image else [c.name for c in self.schema.outputs]
         frame, done = carried(frame, drawn), 0
-        for outputs in _gathered(self.draw_parts(labels, n, seed, rejection)):
+        for outputs in _gathered(self.draw_parts(labels, n, int(seed), rejection)):
             given = frame.take(np.arange(done, done + len(outputs)) // n).reset_index(drop=True)
             done += len(outputs)
             if self.schema.image:
@@ -104,7 +104,7 @@ class Sampler:
         frame, labels = self.encode(conditions)
         ranks = torch.tensor([max(0, int(np.ceil(level * n)) - 1) for level in levels])
         bands = [
-            self.draw(part, n, f"{seed}/{place}", rejection).sort(1).values[:, ranks].flatten(0, 1)
+            self.draw(part, n, (int(seed), place), rejection).sort(1).values[:, ranks].flatten(0, 1)
             for place, part in enumerate(labels.split(max(1, DRAWS_PER_PASS // max(n, 1))))
         ]
         names = [column.name for column in self.schema.numbers]

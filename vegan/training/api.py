@@ -36,7 +36,7 @@ def fit(
     elif labels or table:
         raise InputError("give the labels and other options to the data module itself")
     model = model or VECGAN()
-    model.seed = data.seed = seed
+    model.seed = data.seed = int(seed)
     with quiet(), torch.random.fork_rng(devices=[]):
         model.prepare(data)
         make_trainer(model, data, None, **(trainer or {})).fit(model, datamodule=data)

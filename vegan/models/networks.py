@@ -1,0 +1,133 @@
+"""A GAN's networks: built from the data, taken over from a model, and saved."""
+
+import copy
+from dataclasses import asdict, replace
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import nn
+
+from vegan.columns.schema import Schema
+from vegan.data import VicinalDataModule
+from vegan.errors import InputError
+from vegan.maths.seeds import seeded
+from vegan.models.recipe import Recipe, adversarial_recipe
+from vegan.models.shadows import Shadows
+from vegan.nets.catalogue import Blueprint
+from vegan.nets.generator import Generator
+from vegan.nets.layout import Layout
+from vegan.sampling.model_file import FORMAT_VERSION, check_version
+from vegan.sampling.sampler import Sampler
+
+
+class Networks(LightningModule):
+    """The half of `ConditionalGAN` that holds state. `options` override the recipe."""
+
+    recipe: Recipe
+    generator: Generator
+    class_labels = False  # whether a label of whole numbers is a class, which rows may lack
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        super().__init__()
+        self.options, self.seed = options, torch.initial_seed()
+        self.schema: Schema | None = None
+        self.facts: dict[str, Any] = {}
+        self.trained: Sampler | None = None  # a finished model, until training starts again
+
+    def default_recipe(self, layout: Layout, rows: int) -> Recipe:
+        """Networks and settings that suit an ordinary adversarial loss."""
+        return adversarial_recipe(layout, rows)
+
+    def build_critic(self, layout: Layout) -> nn.Module:
+        return self.recipe.critic.build(layout)
+
+    def start(self, data: VicinalDataModule) -> None:
+        """Let new networks look at their training rows."""
+        samples = data.training_rows()
+        self.generator.start([rows.labels for rows in samples], [rows.outputs for rows in samples])
+
+    def prepare(self, data: VicinalDataModule, trained: Sampler | None = None) -> None:
+        """Size the networks from the data, or take a trained generator, and arrange the data."""
+        fresh = self.schema is None
+        data.adopt(trained.schema if trained else self.schema, self.class_labels)
+        if fresh:
+            recipe = self.default_recipe(data.source.schema.layout, len(data.source.rows))
+            recipe = recipe.overridden(self.options)
+            recipe = replace(recipe, generator=trained.blueprint) if trained else recipe
+            self._build(data.source.schema, recipe)
+        if data.partly_labelled:  # labels are then too few to hold any out
+            self.recipe = replace(self.recipe, keep_best=False)
+        data.arrange(self.generator.members, self.recipe.keep_best, self.recipe.batch_size)
+        if fresh:
+            self.start(data)
+            if trained:
+                self.take_over(trained)
+            self.shadows = Shadows(self.generator)
+
+    def take_over(self, trained: Sampler) -> None:
+        self.generator.load_state_dict(trained.generator.state_dict())
+        self.trained, self.facts = trained, trained.training
+
+    def restart_critic(self, *keys: object) -> None:
+        """Give the critic new weights, and make both optimisers forget."""
+        with seeded(self.seed, "critic", *keys):
+            self.critic.load_state_dict(self.build_critic(self.generator.layout).state_dict())
+        for optimizer in self.trainer.optimizers:
+            optimizer.state.clear()
+
+    def sampler(self, latest: bool = False) -> Sampler:
+        """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
+        if self.schema is None:
+            raise InputError("the model has not been fitted")
+        if self.trained and not latest:
+            return self.trained
+        facts = {
+            "model": type(self).__name__,
+            "best_steps": self.shadows.best_step.tolist() if self.recipe.keep_best else None,
+            **self.facts,
+        }
+        generator = copy.deepcopy(self.shadows.average if latest else self.shadows.chosen).cpu()
+        return Sampler(self.schema, generator, self._whole_recipe().generator, facts)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["vegan"] = {
+            "format_version": FORMAT_VERSION,
+            "schema": self.schema and self.schema.to_plain(),
+            "recipe": asdict(self._whole_recipe()),
+            "seed": self.seed,
+            "facts": self.facts,
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = checkpoint["vegan"]
+        check_version(saved["format_version"])
+        self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
+        if self.schema is None:
+            networks = {
+                role: Blueprint(**saved["recipe"][role]) for role in ("generator", "critic")
+            }
+            recipe = Recipe(**saved["recipe"] | networks).overridden(self.options)
+            self._build(Schema.from_plain(saved["schema"]), recipe)
+            self.shadows = Shadows(self.generator)
+        if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
+            raise InputError("the checkpoint holds other networks than these options describe")
+
+    def _whole_recipe(self) -> Recipe:
+        """With every default spelt out, so that what is saved outlives a change of defaults."""
+        generator = self.recipe.generator.completed(type(self.generator))
+        critic = self.recipe.critic.completed(type(self.critic))
+        return replace(self.recipe, generator=generator, critic=critic)
+
+    def _build(self, schema: Schema, recipe: Recipe) -> None:
+        self.recipe = recipe
+        with seeded(self.seed, "weights"):
+            self.generator = self.recipe.generator.build(schema.layout)
+            self.critic = self.build_critic(schema.layout)
+        if self.generator.members > 1 and list(self.critic.parameters()):
+            raise InputError("a learned critic would pass held-out rows between members; use one")
+        self.schema = schema
+
+
+def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
+    return {name: value.shape for name, value in state.items() if "_extra_state" not in name}
