@@ -10,7 +10,7 @@ from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 
 SWITCHES = 4
-SWITCH_SHARPNESS = 25.0
+SWITCH_SHARPNESS = 12.0
 SPARE_NOISE = 4
 # Heads start at zero and move slowly, so that the first steps do not spoil the linear fit.
 HEAD_GAIN = 0.3

@@ -9,7 +9,7 @@ from vegan.maths.vicinity import Vicinity
 from vegan.nets.layout import Layout
 
 BANDWIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
-# Pairs cost the square of the rows, and more than these were measured to add nothing.
+# Pairs cost the square of the rows, so only these of each member are paired.
 PAIRED_ROWS = 64
 MAX_CHOOSING_ROWS = 192
 
@@ -32,7 +32,7 @@ class ExactCritic(nn.Module):
         layout: Layout,
         members: int = 1,
         draws: int = 4,
-        pair_weight: float = 0.5,
+        pair_weight: float = 0.3,
     ) -> None:
         super().__init__()
         if draws < 2:
