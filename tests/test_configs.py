@@ -48,8 +48,8 @@ def test_a_recipe_runs(path, sets, here):
 def test_a_study_names_distinct_cells_that_run(path, sets, here):
     cells = read_cells(path)
     assert len({cell.name for cell in cells}) == len(cells) > 1
-    # Recipes are run above, so one cell of each set of overrides will do.
-    kinds = {str({**cell.options, "config": 0}): cell for cell in cells}
+    # Recipes are run above, so one cell of each set of overridden options will do.
+    kinds = {str(sorted(cell.options)): cell for cell in cells}
     for cell in kinds.values():
         config = cell.options.get("config")
         assert run_briefly(cell.arguments, config and Path(config), sets).schema.labels

@@ -127,6 +127,16 @@ def test_queries_are_the_top_k(by):
     )
 
 
+def test_queries_by_class_are_the_top_of_each_predicted_class():
+    critic, outputs = ClassCritic(LAW.schema.layout, "acgan").eval(), 30 * torch.randn(600, 2)
+    ranked = choose_queries(critic, outputs, 600, "gold")[1]
+    classes = critic(outputs[ranked])[:, 1:].argmax(1)
+    expected = torch.cat([ranked[classes == 0][:2], ranked[classes == 1][:2]])
+    assert set(choose_queries(critic, outputs, 4, "gold-by-class")[1].tolist()) == set(
+        expected.tolist()
+    )
+
+
 @pytest.mark.parametrize("query", ["gold", "entropy", "random"])
 def test_active_learning_reveals_k_labels_a_round(query, monkeypatch):
     restarts = []

@@ -11,9 +11,9 @@ from torch import Tensor
 from vegan.callbacks.length import RunLength
 from vegan.data import VicinalDataModule
 from vegan.data.capacity import drawn_capacity
-from vegan.data.supervision import in_turns
 from vegan.errors import InputError
 from vegan.maths.seeds import stream
+from vegan.maths.turns import in_turns
 from vegan.metrics.capacity import STEPS
 from vegan.sampling.queries import Query, choose_queries
 

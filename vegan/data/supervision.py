@@ -5,6 +5,7 @@ from torch import Tensor
 
 from vegan.data.source import Source
 from vegan.errors import InputError
+from vegan.maths.turns import in_turns
 
 
 def choose_known(source: Source, candidates: Tensor, wanted: float | None) -> Tensor:
@@ -31,10 +32,3 @@ def choose_known(source: Source, candidates: Tensor, wanted: float | None) -> Te
     known = torch.zeros_like(known)
     known[candidates[in_turns(groups)[:count]]] = True
     return known if source.revealed is None else known | source.revealed
-
-
-def in_turns(groups: Tensor) -> Tensor:
-    """The order that takes each group's first member, then each one's second, and so on."""
-    ordered, order = groups.sort(stable=True)
-    turns = torch.arange(len(groups)) - torch.searchsorted(ordered, ordered)
-    return order[turns.argsort(stable=True)]

@@ -10,7 +10,8 @@ from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 
 SWITCHES = 4
-SWITCH_SHARPNESS = 12.0
+# Soft enough to pass gradients in training, and then so sharp that few draws fall between branches.
+TRAINING_SHARPNESS, DRAWING_SHARPNESS = 12.0, 200.0
 SPARE_NOISE = 4
 # Heads start at zero and move slowly, so that the first steps do not spoil the linear fit.
 HEAD_GAIN = 0.3
@@ -148,7 +149,8 @@ class EnsembleGenerator(Generator):
         # Steep switches let a draw jump between branches, which a smooth network would bridge.
         # They watch the last of the spare noise and up to two leading axes.
         watched = noise[..., : min(self.shared_noise, SPARE_NOISE + 2)][..., -SWITCHES:]
-        switches = torch.tanh(SWITCH_SHARPNESS * torch.add(watched, thresholds, alpha=3))
+        sharpness = TRAINING_SHARPNESS if self.training else DRAWING_SHARPNESS
+        switches = torch.tanh(sharpness * torch.add(watched, thresholds, alpha=3))
         inputs = torch.cat([noise[..., : self.shared_noise], switches], -1).flatten(1, 2)
         rows = noise.shape[1:3]
         mixed = F.silu(self.noise(inputs).unflatten(1, rows) + self.context(hidden)[:, :, None])

@@ -6,20 +6,26 @@ import torch
 from torch import Tensor
 
 from vegan.maths.gold import entropy
+from vegan.maths.turns import in_turns
 from vegan.nets.class_critic import ClassCritic
 
-Query = Literal["gold", "entropy", "random"]
+Query = Literal["gold", "gold-by-class", "entropy", "random"]
 
 
 def choose_queries(
     critic: ClassCritic, outputs: Tensor, k: int, by: Query, rng: torch.Generator | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The k highest scores, from the top down, and their rows. The critic is in `eval` mode."""
+    """The k highest scores, from the top down, and their rows. The critic is in `eval` mode.
+
+    Under "gold-by-class" the predicted classes take turns, so that none gets all the queries.
+    """
     if by == "random":
         scores = torch.rand(len(outputs), generator=rng)
-    elif by == "entropy":
-        scores = entropy(critic.head.class_logits(critic.score(outputs)))
     else:
-        scores = critic.head.unlabelled(critic.score(outputs)).total
-    top = scores.topk(min(k, len(scores)))
-    return top.values, top.indices
+        heard = critic.score(outputs)
+        logits = critic.head.class_logits(heard)
+        scores = entropy(logits) if by == "entropy" else critic.head.unlabelled(heard).total
+    ranked = scores.argsort(descending=True)
+    if by == "gold-by-class":
+        ranked = ranked[in_turns(logits.argmax(1)[ranked])[:k].sort().values]
+    return scores[ranked[:k]], ranked[:k]
