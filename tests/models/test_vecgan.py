@@ -13,9 +13,12 @@ def test_two_branches_and_their_shares_are_recovered():
     side = np.where(rng.random(3000) < 0.2 + 0.6 * x, 1, -1)
     frame = pd.DataFrame({"x": x, "y": side * (1 + x) + rng.normal(0, 0.1, 3000)})
     model = fit_table(frame, "x", steps=-1)
+    grid = np.linspace(0.1, 0.9, 9)
+    shares = (model.sample({"x": grid}, n=4000).y > 0).to_numpy().reshape(9, -1).mean(1)
+    # The 300 rows nearest to a label give its share with a standard error of 0.03.
+    assert np.abs(shares - (0.2 + 0.6 * grid)).mean() < 0.035
     for at in (0.15, 0.5, 0.85):
         draws = model.sample({"x": at}, n=4000).y
-        assert (draws > 0).mean() == pytest.approx(0.2 + 0.6 * at, abs=0.06)
         assert draws[draws > 0].median() == pytest.approx(1 + at, abs=0.06)
         assert draws[draws < 0].median() == pytest.approx(-1 - at, abs=0.06)
         assert ((draws.abs() - 1 - at).abs() < 0.35).mean() > 0.9
