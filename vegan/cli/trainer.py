@@ -1,6 +1,7 @@
 """`vegan fit` and `vegan test`, which are LightningCLI's."""
 
 import json
+import re
 import shlex
 import zipfile
 from pathlib import Path
@@ -26,7 +27,9 @@ class Parser(LightningArgumentParser):
         """One line, in place of a page of usage."""
         if not self.exit_on_error:
             super().error(message, ex)
-        raise InputError(" ".join(message.split()))
+        # `--data` is optional to Lightning, so each error also says that the value is not None.
+        noise = r"Does not validate against .*? Errors: - | - Expected a <class 'NoneType'>.*"
+        raise InputError(re.sub(noise, "", " ".join(message.split())))
 
 
 class TrainerCLI(LightningCLI):

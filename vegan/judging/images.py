@@ -53,8 +53,9 @@ def image_page(
     )
     if sampler.rejector:
         sections.append(_highest_gold(sampler.rejector, drawn, asked[:, 0].long()))
-    findings = image_findings(metrics, len(test))
-    return Page(title, overall(findings), findings, describe_rows(data, len(test)), sections)
+    findings = image_findings(metrics, len(test), source.schema.layout.labels.classes[0])
+    scored = describe_rows(data, len(test)) + " No score here judges realism: look at the draws."
+    return Page(title, overall(findings), findings, scored, sections)
 
 
 def _gap_within_labels(data: VicinalDataModule) -> Tensor | None:

@@ -20,7 +20,7 @@ def table_findings(metrics: dict[str, float]) -> list[Finding]:
     return findings + _too_few(metrics["rows"])
 
 
-def image_findings(metrics: dict[str, float], rows: int) -> list[Finding]:
+def image_findings(metrics: dict[str, float], rows: int, classes: int) -> list[Finding]:
     findings = [Finding("fair", "Fitting capacity needs test images with one class label.")]
     if "capacity" in metrics:
         drawn, real = metrics["capacity"], metrics["real_capacity"]
@@ -28,7 +28,8 @@ def image_findings(metrics: dict[str, float], rows: int) -> list[Finding]:
             f"A classifier trained on its draws is right on {drawn:.1f}% of real test images; "
             f"trained on real ones, on {real:.1f}%."
         )
-        findings = [Finding(_graded(drawn >= 0.9 * real, drawn >= 0.6 * real), text)]
+        ours, theirs = drawn - 100 / classes, real - 100 / classes  # beyond chance
+        findings = [Finding(_graded(ours >= 0.9 * theirs, ours >= 0.6 * theirs), text)]
     if "spread" in metrics:
         grade = _graded(metrics["spread"] >= 0.75, metrics["spread"] >= 0.4)
         opening = {"good": "Draws are varied", "fair": "Draws vary little", "poor": COLLAPSED}[
