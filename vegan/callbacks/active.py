@@ -30,7 +30,8 @@ class ActiveLearning(RunLength):
     Args:
         rounds: How many times to train. They share the run's length.
         k: Labels to reveal after a round.
-        query: Rank the pool by unlabelled GOLD, by the class head's entropy, or at random.
+        query: Rank the pool by unlabelled GOLD, by that within each predicted class, by the class
+            head's entropy, or at random, which measured best.
         epochs: A round's length, in epochs of at least 10,000 rows. By default, the model's own.
         validation: How many labels choose the best state.
         looks: How many states of a round are compared.
@@ -41,7 +42,7 @@ class ActiveLearning(RunLength):
         self,
         rounds: int = 5,
         k: int = 2,
-        query: Query = "gold",
+        query: Query = "random",
         epochs: int | None = None,
         validation: int = 100,
         looks: int = 5,

@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import pandas as pd
 from omegaconf import OmegaConf
@@ -13,10 +14,11 @@ from vegan.columns.writing import write_table
 from vegan.data import ImageFolder
 from vegan.errors import InputError
 from vegan.files import replacing
+from vegan.maths.seeds import stream
 from vegan.nets.catalogue import find_network
 from vegan.report.image_plots import contact_sheet
 from vegan.report.page import png, styled
-from vegan.sampling.queries import choose_queries
+from vegan.sampling.queries import Query, choose_queries
 from vegan.sampling.sampler import Sampler
 
 MAX_SHEET_IMAGES = 200
@@ -29,7 +31,7 @@ def main(argv: list[str]) -> None:
     add = parser.add_argument
     add("run", type=Path, help="a run of GoldACGAN on an ImageFolder")
     add("--k", type=int, default=20, help="how many (default: 20)")
-    add("--by", choices=["gold", "entropy"], default="gold", help="the score (default: gold)")
+    add("--by", choices=get_args(Query), default="gold-by-class", help="default: %(default)s")
     add("--out", type=Path, required=True, help="a new .csv file; a contact sheet goes beside it")
     add("--generator", metavar="MODULE.CLASS", help="your own generator, if the model uses one")
     add("--critic", metavar="MODULE.CLASS", help="your own critic, likewise")
@@ -48,7 +50,8 @@ def main(argv: list[str]) -> None:
     if not len(pool := data.unlabelled_rows()):
         raise InputError(f"{data.path}: every training image has a label already")
     images = data.source.rows.outputs[pool]
-    scores, chosen = choose_queries(model.rejector.critic, images, options.k, options.by)
+    rng = stream(data.seed, "query")
+    scores, chosen = choose_queries(model.rejector.critic, images, options.k, options.by, rng)
     files = [data.files[row] for row in pool[chosen]]
     names = [Path(os.path.relpath(file, out.parent.resolve())).as_posix() for file in files]
     label = model.schema.label_names[0]
