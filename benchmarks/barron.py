@@ -40,7 +40,10 @@ def step_seconds(kind: type[vegan.VECGAN], steps: int) -> float:
     """The median time from one batch to the next: data, both updates and the trainer."""
     networks = {"generator": "PaperGenerator", "critic": "BarronCritic"}
     model = kind(**networks, critic_args={"features": FEATURES}, keep_best=False)
-    data, clock = vegan.Synthetic(64_000, DIMENSION, batch_size=BATCH, rho="normal"), Clock()
+    data, clock = (
+        vegan.Synthetic("cube", 64_000, DIMENSION, batch_size=BATCH, rho="normal"),
+        Clock(),
+    )
     trainer = {"max_steps": steps, "callbacks": [clock], "enable_progress_bar": False}
     vegan.fit(data, model=model, trainer=trainer | {"accelerator": "cpu"})
     return statistics.median(after - before for before, after in pairwise(clock.ticks[1:]))

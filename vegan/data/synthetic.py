@@ -29,6 +29,8 @@ class Synthetic(VicinalDataModule):
         **options: Any,
     ) -> None:
         super().__init__(**options)
+        if law not in ("cube", "gaussians"):
+            raise InputError(f"the law is 'cube' or 'gaussians', not {law!r}")
         if rows < 3 or dimension < 1:
             raise InputError("Synthetic needs at least 3 rows and 1 dimension")
         self.rows = rows
