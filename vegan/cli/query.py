@@ -10,12 +10,12 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from vegan.cli.arguments import run_config
+from vegan.cli.own_networks import add_network_options, load_model
 from vegan.columns.writing import write_table
 from vegan.data import ImageFolder
 from vegan.errors import InputError
 from vegan.files import replacing
 from vegan.maths.seeds import stream
-from vegan.nets.catalogue import find_network
 from vegan.report.image_plots import contact_sheet
 from vegan.report.page import png, styled
 from vegan.sampling.queries import Query, choose_queries
@@ -33,8 +33,7 @@ def main(argv: list[str]) -> None:
     add("--k", type=int, default=20, help="how many (default: 20)")
     add("--by", choices=get_args(Query), default="gold-by-class", help="default: %(default)s")
     add("--out", type=Path, required=True, help="a new .csv file; a contact sheet goes beside it")
-    add("--generator", metavar="MODULE.CLASS", help="your own generator, if the model uses one")
-    add("--critic", metavar="MODULE.CLASS", help="your own critic, likewise")
+    add_network_options(parser)
     options = parser.parse_args(argv[1:])
     out, sheet = options.out, options.out.with_suffix(".png")
     if options.k < 1 or out.suffix.lower() != ".csv":
@@ -42,8 +41,7 @@ def main(argv: list[str]) -> None:
     if taken := [path for path in (out, sheet) if path.exists()]:
         raise InputError(f"{taken[0]}: exists, and may hold your work; choose another --out")
 
-    own = (name and find_network(name) for name in (options.generator, options.critic))
-    model = Sampler.load(options.run, *own)
+    model = load_model(options.run, options.generator, options.critic)
     if model.rejector is None:
         raise InputError(f"{options.run}: queries need a stored critic, which only GoldACGAN saves")
     data = _run_data(options.run, model)

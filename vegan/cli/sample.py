@@ -10,15 +10,14 @@ import pandas as pd
 import yaml
 from tqdm import tqdm
 
+from vegan.cli.own_networks import add_network_options, load_model
 from vegan.columns.cells import type_cells
 from vegan.columns.reading import read_table
 from vegan.columns.schema import Schema, find_column
 from vegan.columns.writing import check_table_path, write_table
 from vegan.errors import InputError, blame
-from vegan.nets.catalogue import find_network
 from vegan.sampling.conditions import as_frame
 from vegan.sampling.images import Images, check_image_path, write_images
-from vegan.sampling.sampler import Sampler
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -36,8 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--n", type=int, help="draws for each condition (default: 1, or 1000 behind quantiles)")
     add("--quantiles", type=float, nargs="+", metavar="LEVEL", help="write these in place of draws")
     add("--seed", type=int, default=0, help="one seed gives the same draws (default: 0)")
-    add("--generator", metavar="MODULE.CLASS", help="your own generator, if the model uses one")
-    add("--critic", metavar="MODULE.CLASS", help="your own critic, likewise")
+    add_network_options(parser)
     add("--rejection", type=float, metavar="P", help="reject draws by GOLD, shifted to quantile P")
     add(
         "--out",
@@ -53,8 +51,7 @@ def main(argv: list[str]) -> None:
     if options.n is not None and options.n < 1:
         raise InputError(f"--n must be at least 1, not {options.n}")
     _protect_inputs(options)
-    own = (name and find_network(name) for name in (options.generator, options.critic))
-    model, n = Sampler.load(options.model, *own), options.n or 1
+    model, n = load_model(options.model, options.generator, options.critic), options.n or 1
     schema, request = model.schema, (options.seed, options.rejection)
     frame = _conditions(options, schema)
     count = len(frame) * (len(options.quantiles) if options.quantiles else n)

@@ -12,11 +12,11 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf import OmegaConf
 
 from vegan.cli.arguments import NAME_OPTIONS, append_more_labels, quote_names, run_config
+from vegan.cli.own_networks import load_model
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
 from vegan.metrics.capacity import STEPS
 from vegan.models import ConditionalGAN
-from vegan.nets.catalogue import find_network
 from vegan.sampling.sampler import Sampler
 from vegan.training.folder import RunFolder
 from vegan.training.trainer import DEFAULTS, make_trainer, quiet
@@ -135,8 +135,7 @@ class TrainerCLI(LightningCLI):
         return RunFolder.unused(path)
 
     def _load(self, path: Path) -> Sampler:
-        own = (self.model.options[role] for role in ("generator", "critic"))
-        return Sampler.load(path, *(name and find_network(name) for name in own))
+        return load_model(path, self.model.options["generator"], self.model.options["critic"])
 
     def _saved_config(self) -> str:
         """Without the folder and with absolute paths, so that a run can be moved."""
