@@ -39,3 +39,15 @@ def test_muon_trains_matrices_and_adam_the_rest():
         optimizer.step()
     assert (matrix - target).abs().max() < 0.15
     assert (vector - 1).abs().max() < 0.05
+
+
+def test_a_curve_that_outputs_share_is_not_taken_for_correlated_noise():
+    x = torch.linspace(-2, 2, 2000)[:, None]
+    outputs = (3 * x).sin() + torch.randn(2000, 12)
+
+    def correlation(fit):
+        covariance = fit.root.T @ fit.root
+        return (covariance / covariance.diag().outer(covariance.diag()).sqrt())[0, 1:].mean()
+
+    assert correlation(fit_linear(x, outputs)) > 0.2
+    assert abs(correlation(fit_linear(x, outputs, (3 * x).sin()))) < 0.03

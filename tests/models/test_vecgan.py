@@ -5,6 +5,9 @@ import torch
 
 from tests.helpers import days_frame, fit_table
 from vegan import VECGAN, Table
+from vegan.maths.label_space import LabelSpace
+from vegan.nets.exact_critic import ExactCritic
+from vegan.nets.layout import Layout
 
 
 def test_two_branches_and_their_shares_are_recovered():
@@ -84,3 +87,12 @@ def test_a_bandwidth_that_the_user_sets_is_kept(days):
     fit_table(days, "temp", ignore="date", model=given, bandwidth=0.3)
     assert not chosen.critic.factor.equal(torch.ones(4, 1, 1))
     assert given.critic.factor.equal(torch.ones(4, 1, 1))
+
+
+def test_the_axis_along_which_the_mean_moves_counts_for_more():
+    critic = ExactCritic(Layout(LabelSpace((0,), (False,)), (16,)), axis_weight=0.5)
+    along, across = torch.eye(16)[:2].view(2, 1, 1, 1, 16)
+    plain = critic.norm(along)
+    critic.watch(slope=along[0], root=torch.eye(16)[None] / 2)
+    assert critic.norm(across) == plain
+    assert critic.norm(along) == pytest.approx(plain + 0.5 * 2)

@@ -11,8 +11,13 @@ LABELS = 16
 SLICED_DRAWS, TRANSPORT_DRAWS = 1000, 200
 
 
+def truth_draws(rows: int) -> int:
+    """Enough that a perfect sampler's error falls with the rows, and flattens no curve."""
+    return max(20_000, 2 * rows)
+
+
 def score_against_truth(
-    sampler: Sampler, law: Law, draws: int = 20_000, thorough: bool = True
+    sampler: Sampler, law: Law, draws: int, thorough: bool = True
 ) -> dict[str, float]:
     """In the law's own units, as means over evenly likely labels.
 

@@ -10,7 +10,7 @@ from lightning import Callback, Trainer
 from vegan.data import Batch, Synthetic, VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
 from vegan.data.logs import read_logs
-from vegan.data.truth import score_against_truth
+from vegan.data.truth import score_against_truth, truth_draws
 from vegan.errors import InputError
 from vegan.files import write_text
 from vegan.judging.held_out import draw_held_out
@@ -69,7 +69,7 @@ class Judge(Callback):
             held = draw_held_out(sampler, data, batch)
             scores = score_table(held)
             if isinstance(data, Synthetic):
-                scores.metrics |= score_against_truth(sampler, data.law)
+                scores.metrics |= score_against_truth(sampler, data.law, truth_draws(data.rows))
             page = table_page(title, held, scores)
             metrics |= scores.metrics
         page.sections[1:1] = capacity

@@ -28,13 +28,15 @@ def sample_l1_ball(count: int, dimension: int, device: torch.device | None = Non
 
 def ridge_functions(outputs: Tensor, features: Tensor) -> Tensor:
     """relu(w·y + b), from (rows, d) outputs and rows (w, b) of `features`, as (features, rows)."""
-    return product(features, F.pad(outputs, (0, 1), value=1)).relu_()
+    return product(features, F.pad(outputs, (0, 1), value=1), relu=True)
 
 
-def product(a: Tensor, b: Tensor) -> Tensor:
+def product(a: Tensor, b: Tensor, relu: bool = False) -> Tensor:
     """a·bᵀ. As a 1×1 convolution it goes to oneDNN, which on AMD is twice as fast as MKL."""
     images = a.reshape(math.gcd(len(a), 16), -1, 1, a.shape[1]).permute(0, 3, 1, 2)
-    return F.conv2d(images, b[:, :, None, None]).permute(0, 2, 3, 1).reshape(len(a), len(b))
+    images = F.conv2d(images, b[:, :, None, None])
+    # In place on a view, a ReLU would cost autograd three copies.
+    return (images.relu_() if relu else images).permute(0, 2, 3, 1).reshape(len(a), len(b))
 
 
 def factored_coefficients(by_feature: Tensor, by_label: Tensor, weights: Tensor) -> Tensor:

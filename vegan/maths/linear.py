@@ -23,9 +23,17 @@ class LinearFit(NamedTuple):
     knots: Tensor
 
 
-def fit_linear(features: Tensor, outputs: Tensor) -> LinearFit:
+def fit_linear(features: Tensor, outputs: Tensor, curves: Tensor | None = None) -> LinearFit:
+    """`curves` are more features. If they fit better, e takes its shape from what they leave.
+
+    A line's misfit is shared by many outputs, so it would pass for a correlation of their noise.
+    """
     slope, intercept, residuals = ridge(features.double(), outputs.double())
-    scale = residuals.square().mean(0).sqrt().clamp(min=1e-4)
+    scale = _size(residuals)
+    if curves is not None:
+        curved = ridge(torch.cat([features, curves], 1).double(), outputs.double())[2]
+        residuals = min(residuals, curved, key=lambda each: (each / scale).norm().item())
+        residuals = residuals * (scale / _size(residuals))
     root = _root(shrunk_correlation(residuals / scale)) * scale
     levels = torch.special.ndtr(torch.linspace(-KNOT_RANGE, KNOT_RANGE, KNOTS))
     white = (root.inverse().T @ residuals.T).float().numpy()
@@ -70,6 +78,10 @@ def shrunk_correlation(residuals: Tensor, folds: int = 4) -> Tensor:
     excess = losses - losses[:, [losses.mean(0).argmin()]]
     share = shares[excess.mean(0) <= excess.std(0, correction=0) / rows**0.5].max()
     return (1 - share) * residuals.T @ residuals / rows + share * torch.eye(width)
+
+
+def _size(residuals: Tensor) -> Tensor:
+    return residuals.square().mean(0).sqrt().clamp(min=1e-4)
 
 
 def _root(correlation: Tensor) -> Tensor:

@@ -185,7 +185,8 @@ class ConditionalGAN(Networks):
         scores = self.held_out_score(batch, self._fixed_draws(self.shadows.average, batch))
         self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
         if self.trainer.state.fn == "fit":
-            self.shadows.consider(scores, self.global_step, self.recipe.patience)
+            epochs = self.total_steps * self.batches_per_update / self.trainer.num_training_batches
+            self.shadows.consider(scores, self.global_step, self.recipe.patience, epochs)
             if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
                 self.trainer.should_stop = True
             if self.trainer.should_stop:

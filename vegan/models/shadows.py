@@ -1,6 +1,7 @@
 """Copies that follow the generator: its running average, and the best state of that average."""
 
 import copy
+import math
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,8 @@ from vegan.nets.generator import Generator
 # A later state wins unless it is worse than the lowest by this many standard errors. Its rate is
 # lower and its average longer, which a few noisy rows cannot see.
 TOLERANCE = 0.7
+# A run that passes over its rows fewer times than this can hardly overfit, so it tolerates more.
+FEW_EPOCHS = 40
 
 
 class Shadows(nn.Module):
@@ -54,15 +57,18 @@ class Shadows(nn.Module):
         return step - self.best_step <= patience
 
     @torch.no_grad()
-    def consider(self, scores: Tensor, step: int, patience: float) -> None:
-        """`scores` is (members, rows), for the average as it now stands."""
+    def consider(
+        self, scores: Tensor, step: int, patience: float, epochs: float = math.inf
+    ) -> None:
+        """`scores` is (members, rows), for the average as it now stands in a run of `epochs`."""
         if self.lowest is None:
             self.lowest = scores
             self.best_step.fill_(step)
         lowest = self.lowest.to(scores)
         changes = scores - lowest
         error = changes.std(1, correction=0) / scores.shape[1] ** 0.5
-        improved = (changes.mean(1) <= TOLERANCE * error) & self.waiting(step, patience)
+        tolerance = TOLERANCE * max(1, FEW_EPOCHS / epochs)
+        improved = (changes.mean(1) <= tolerance * error) & self.waiting(step, patience)
         self.lowest = torch.where(changes.mean(1, keepdim=True) < 0, scores, lowest)
         self.best_step.masked_fill_(improved, step)
         states = self.best.state_dict().values(), self.average.state_dict().values()

@@ -59,6 +59,10 @@ class VECGAN(ConditionalGAN):
         if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
             self.critic.whiten_by(self.generator.root)
 
+    def on_fit_start(self) -> None:
+        if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
+            self.critic.watch(self.generator.slope, self.generator.root)
+
     def draw(self, batch: Batch) -> Tensor:
         if isinstance(self.critic, ExactCritic):
             return self.generator.draw(batch.labels, self.critic.draws)

@@ -89,7 +89,7 @@ class BarronCritic(nn.Module):
                 a = knot_coefficients(by_feature, from_label[:, 0], weights, x[:, 0])
             else:
                 a = factored_coefficients(by_feature, x @ from_label.T, weights)
-        return a + self.last.bias
+        return a.add_(self.last.bias)
 
     def forward(self, outputs: Tensor, labels: Tensor) -> Tensor:
         order, features, a = self._fresh(labels)
@@ -100,8 +100,9 @@ class BarronCritic(nn.Module):
         """Minus Eq. 19. Both sides share the features and the label, so a is computed once."""
         order, features, a = self._fresh(labels)
         real, fake = (ridge_functions(self.cube(side[order]), features) for side in (real, fake))
-        terms = torch.add(fake - real, a, alpha=self.penalty) if self.penalty else fake - real
-        return (a * terms).sum() / a.numel()
+        a, gaps = a.flatten(), (fake - real).flatten().to(a)
+        loss = a.dot(gaps) + self.penalty * a.dot(a) if self.penalty else a.dot(gaps)
+        return loss / len(a)
 
     def _fresh(self, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The order that sorts the rows, new features, and a for the sorted rows."""

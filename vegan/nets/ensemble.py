@@ -106,7 +106,8 @@ class EnsembleGenerator(Generator):
             features = self.layout.labels.features(given)
             self.trunk.tune(member, features[:MAX_TUNING_ROWS], seen[:MAX_TUNING_ROWS])
             if numbers:
-                fit = fit_linear(features, seen[:, :numbers])
+                curves = _sines(features, self.trunk.frequencies[member].detach())
+                fit = fit_linear(features, seen[:, :numbers], curves)
                 self.slope[member], self.intercept[member, :, :numbers] = fit.slope, fit.intercept
                 self.root[member], self.knots[member] = fit.root, fit.knots
 

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from vegan.errors import InputError
 from vegan.maths.exact import own_row_term, pair_power, pair_term
@@ -12,6 +13,8 @@ BANDWIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 # Pairs cost the square of the rows, so only these of each member are paired.
 PAIRED_ROWS = 64
 MAX_CHOOSING_ROWS = 192
+# Among this many outputs or fewer, no direction is lost in the norms.
+FEW_OUTPUTS, MAX_AXES = 8, 4
 
 
 class ExactCritic(nn.Module):
@@ -22,10 +25,12 @@ class ExactCritic(nn.Module):
     Args:
         draws: How many draws to make at each label.
         pair_weight: The pair term's weight, where the own-row term has 1.
+        axis_weight: The weight of the axes along which the mean moves, among many outputs.
     """
 
     whitener: Tensor
     factor: Tensor
+    axes: Tensor | None
 
     def __init__(
         self,
@@ -33,6 +38,7 @@ class ExactCritic(nn.Module):
         members: int = 1,
         draws: int = 4,
         pair_weight: float = 0.3,
+        axis_weight: float = 0.2,
     ) -> None:
         super().__init__()
         if draws < 2:
@@ -40,11 +46,24 @@ class ExactCritic(nn.Module):
         self.layout, self.draws, self.pair_weight = layout, draws, pair_weight
         self.register_buffer("whitener", torch.eye(layout.size).repeat(members, 1, 1))
         self.register_buffer("factor", torch.ones(members, 1, 1))
+        self.axis_weight = axis_weight
+        self.register_buffer("axes", None, persistent=False)
 
     def whiten_by(self, root: Tensor) -> None:
         """`root` is each member's root of the covariance of the numbers' residuals."""
         numbers = self.layout.numbers
         self.whitener[:, :numbers, :numbers] = root.double().inverse()
+
+    def watch(self, slope: Tensor, root: Tensor) -> None:
+        """Score apart the main axes of each member's ridge `slope`, in units of their spread.
+
+        A mean that is still wrong is met by spreading the draws along its error. One axis among
+        many counts for so little in a norm that such spread would outlast the error.
+        """
+        if self.axis_weight and self.layout.numbers > FEW_OUTPUTS:
+            axes = torch.linalg.svd(slope, full_matrices=False).Vh[:, :MAX_AXES].mT
+            axes = axes / (root @ axes).norm(dim=1, keepdim=True)
+            self.axes = F.pad(axes, (0, 0, 0, sum(self.layout.classes)))
 
     def norm(self, differences: Tensor) -> Tensor:
         """Three norms in one: each keeps the score proper, and each sees what the others miss.
@@ -57,7 +76,11 @@ class ExactCritic(nn.Module):
             return differences[..., 0].abs() * (2 + self.whitener.abs() / 2)
         white = (differences.flatten(1, 2) @ self.whitener).view_as(differences)
         joint = torch.add(differences.norm(dim=-1), white.norm(dim=-1), alpha=0.5)
-        return joint / width**0.5 + differences.abs().sum(-1) / width
+        lengths = joint / width**0.5 + differences.abs().sum(-1) / width
+        if self.axes is None:
+            return lengths
+        along = (differences.flatten(1, 2) @ self.axes).abs().mean(-1).view_as(lengths)
+        return torch.add(lengths, along, alpha=self.axis_weight)
 
     def own_rows(self, draws: Tensor, real: Tensor) -> Tensor:
         return own_row_term(draws, real, self.norm)
