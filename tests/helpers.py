@@ -1,4 +1,5 @@
 import shlex
+import socket
 
 import numpy as np
 import pandas as pd
@@ -49,3 +50,8 @@ def refusal(line):
 def same_weights(a, b):
     a, b = a.state_dict(), b.state_dict()
     return a.keys() == b.keys() and all(torch.equal(a[key], b[key]) for key in a)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -11,7 +11,7 @@ from vegan.cli import main
 from vegan.training.studies.grid import read_cells
 
 ROOT = Path(__file__).parent.parent / "configs"
-FILES = sorted(ROOT.rglob("*.yaml"))
+FILES = sorted(path for path in ROOT.rglob("*.yaml") if path.parent.name != "sweeps")
 STUDIES = [path for path in FILES if "models" in yaml.safe_load(path.read_text())]
 RECIPES = [path for path in FILES if path not in STUDIES]
 

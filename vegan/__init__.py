@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vegan.data import ImageFolder, Synthetic, Table, Torchvision
+    from vegan.data import ImageFolder, Synthetic, Table, TorchDataset, Torchvision
     from vegan.errors import InputError
     from vegan.models import VECGAN, CcGAN, ConditionalGAN, GoldACGAN, WassersteinCGAN
     from vegan.sampling.sampler import Sampler
@@ -25,6 +25,7 @@ __all__ = [
     "Sampler",
     "Synthetic",
     "Table",
+    "TorchDataset",
     "Torchvision",
     "WassersteinCGAN",
     "fit",
@@ -32,7 +33,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "vegan.data": ("ImageFolder", "Synthetic", "Table", "Torchvision"),
+    "vegan.data": ("ImageFolder", "Synthetic", "Table", "TorchDataset", "Torchvision"),
     "vegan.errors": ("InputError",),
     "vegan.models": ("VECGAN", "CcGAN", "ConditionalGAN", "GoldACGAN", "WassersteinCGAN"),
     "vegan.sampling.sampler": ("Sampler",),

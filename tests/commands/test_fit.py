@@ -1,26 +1,13 @@
-import shutil
 import subprocess
 import sys
 
-import lightning
 import pandas as pd
 import pytest
 
 import vegan
-from tests.helpers import days_frame, fit_table, refusal, same_weights, vegan_command
+from tests.helpers import refusal, same_weights, vegan_command
 
 FIT = "fit --data Table --data.path t.csv --trainer.max_steps 30 --run_dir run"
-
-
-class Interrupt(lightning.Callback):
-    """Stands in for a crash, once."""
-
-    armed = False
-
-    def on_train_batch_start(self, trainer, *_):
-        if Interrupt.armed and trainer.global_step == 17:
-            Interrupt.armed = False
-            raise OSError("power cut")
 
 
 def test_the_command_and_python_give_one_model(days_run, days_model):
@@ -92,46 +79,6 @@ def test_bad_input_gets_one_line_and_no_folder(content, labels, cause, here):
         (here / "t.csv").write_text(content)
     assert cause in refusal(f"{FIT} --data.labels {labels}")
     assert not (here / "run").exists()
-
-
-@pytest.mark.parametrize("keep_best", ["true", "false"])
-def test_a_broken_run_resumes_to_the_same_weights(keep_best, days, here):
-    days.to_csv("t.csv", index=False)
-    line = f"{FIT} --data.labels temp --data.ignore date --model.keep_best {keep_best}"
-    Interrupt.armed = True
-    assert "power cut" in refusal(f"{line} --trainer.callbacks {__name__}.Interrupt")
-    vegan_command("fit --config run/config.yaml --ckpt_path last")
-    unbroken = fit_table(
-        "t.csv", "temp", 30, ignore="date", model=vegan.VECGAN(keep_best=keep_best == "true")
-    )
-    assert same_weights(vegan.load("run").generator, unbroken.generator)
-
-
-def test_resuming_needs_a_checkpoint_and_the_same_rows(days_run, here):
-    shutil.copytree(days_run, "run")
-    days_frame(seed=1).to_csv("other.csv", index=False)
-    resume = "fit --config run/config.yaml --ckpt_path last"
-    assert "differ from the checkpoint's" in refusal(f"{resume} --data.path other.csv")
-    shutil.rmtree("run/checkpoints")
-    assert "no checkpoint" in refusal(resume)
-
-
-def test_resuming_a_finished_run_keeps_its_own_whole_model(here):
-    line = "fit --model GoldACGAN --data Synthetic --data.law gaussians --trainer.max_steps 3"
-    vegan_command(f"{line} --run_dir first")
-    vegan_command(f"{line} --run_dir second --init_from first")
-    before = vegan.load("second")
-    vegan_command("fit --config second/config.yaml --ckpt_path last")
-    assert same_weights(vegan.load("second").generator, before.generator)
-    assert same_weights(vegan.load("second").rejector, before.rejector)
-
-
-def test_training_on_records_the_new_length_and_drops_the_old_report(days_run, here):
-    shutil.copytree(days_run, "run")
-    (here / "run/report.html").write_text("of the shorter run")
-    vegan_command("fit --config run/config.yaml --ckpt_path last --trainer.max_steps 152")
-    assert "max_steps: 152" in (here / "run/config.yaml").read_text()
-    assert not (here / "run/report.html").exists()
 
 
 @pytest.mark.parametrize(

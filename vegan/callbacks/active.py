@@ -9,7 +9,7 @@ from lightning import Trainer
 from torch import Tensor
 
 from vegan.callbacks.length import RunLength
-from vegan.data import VicinalDataModule
+from vegan.data import Rows, VicinalDataModule
 from vegan.data.capacity import drawn_capacity
 from vegan.errors import InputError
 from vegan.maths.seeds import stream
@@ -57,9 +57,8 @@ class ActiveLearning(RunLength):
         if self.epochs is None:
             return self.rounds * model.recipe.steps * model.batches_per_update
         loader = data.train_dataloader()
-        return (
-            self.rounds * self.epochs * max(len(loader), math.ceil(LEAST_EPOCH_ROWS / loader.size))
-        )
+        least = math.ceil(LEAST_EPOCH_ROWS / (loader.size * loader.ranks))
+        return self.rounds * self.epochs * max(len(loader), least)
 
     def on_fit_start(self, trainer: Trainer, pl_module: Any) -> None:
         if not pl_module.class_labels:
@@ -91,11 +90,10 @@ class ActiveLearning(RunLength):
         return {"held": self.held, "best": self.best}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.held, self.best = state_dict["held"], state_dict["best"]
+        self.held, self.best = state_dict["held"].cpu(), state_dict["best"]
 
     def _look(self, model: Any) -> None:
-        rows = model.data.source.rows[self.held]
-        capacity = drawn_capacity(model.sampler(latest=True), rows, self.capacity_steps)
+        capacity = self._capacity(model, model.data.source.rows[self.held])
         if capacity >= self.best["capacity"]:
             self.best = {"capacity": capacity, "state": copy.deepcopy(model.state_dict())}
 
@@ -105,9 +103,7 @@ class ActiveLearning(RunLength):
         self.best = {"capacity": -1.0, "state": None}
         figures = {
             "active/labels": len(data.labelled_rows()[0]),
-            "active/capacity": drawn_capacity(
-                model.sampler(latest=True), data.test_rows(), self.capacity_steps
-            ),
+            "active/capacity": self._capacity(model, data.test_rows()),
         }
         for logger in trainer.loggers:
             logger.log_metrics(figures, number)
@@ -117,8 +113,15 @@ class ActiveLearning(RunLength):
             _, chosen = choose_queries(
                 critic, data.source.rows.outputs[pool], self.k, self.query, rng
             )
-            data.known[pool[chosen]] = True
+            data.known[pool[trainer.strategy.broadcast(chosen)]] = True
             model.restart_critic(finished)
+
+    def _capacity(self, model: Any, rows: Rows) -> float:
+        """The first process measures it, so that all agree."""
+        capacity = 0.0
+        if model.trainer.is_global_zero:
+            capacity = drawn_capacity(model.sampler(latest=True), rows, self.capacity_steps)
+        return model.trainer.strategy.broadcast(capacity)
 
     def _pool(self, data: VicinalDataModule) -> Tensor:
         rows = data.unlabelled_rows()

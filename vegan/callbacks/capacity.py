@@ -14,6 +14,9 @@ from vegan.sampling.sampler import Sampler
 class CapacityCurve(Periodic):
     """Logs `capacity/generated`, and beside it `capacity/real`. Each point trains a classifier.
 
+    Both are scored on the test rows. With `--data.validation true` it also logs `val/capacity`,
+    on rows that may be used to choose a model.
+
     Args:
         steps: The classifier's steps.
     """
@@ -32,4 +35,8 @@ class CapacityCurve(Periodic):
         if self.real is None:
             self.real = real_capacity(model.data, test, self.steps)
         drawn = drawn_capacity(sampler, test, self.steps)
-        return {"capacity/generated": drawn, "capacity/real": self.real}
+        figures = {"capacity/generated": drawn, "capacity/real": self.real}
+        if model.data.validation:
+            rows = model.data.source.rows[model.data.split.valid[0]].with_labels()
+            figures["val/capacity"] = drawn_capacity(sampler, rows, self.steps)
+        return figures

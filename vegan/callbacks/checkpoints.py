@@ -1,6 +1,7 @@
 """The checkpoint that a run resumes from."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,16 @@ class LastCheckpoint(Checkpoint):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.due = 0.0
+
+    def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
+        self.due, self.last = 0.0, (time.monotonic(), trainer.global_step)
 
     def on_train_batch_end(
         self, trainer: Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
         # A resumed run would skip the validation that follows this batch, so save after that.
         between_updates = (batch.number + 1) % pl_module.batches_per_update == 0
-        if between_updates and not (trainer.enable_validation and pl_module.recipe.keep_best):
+        if between_updates and not (trainer.enable_validation and pl_module.data.validate):
             self._save_if_due(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
@@ -33,9 +36,14 @@ class LastCheckpoint(Checkpoint):
             self._save_if_due(trainer)
 
     def _save_if_due(self, trainer: Trainer) -> None:
-        start = time.monotonic()
+        start, step = time.monotonic(), trainer.global_step
         sound = (parameter.isfinite().all() for parameter in trainer.lightning_module.parameters())
-        if (start >= self.due or trainer.should_stop) and all(sound):
-            with replacing(self.path) as scratch:
-                trainer.save_checkpoint(scratch, weights_only=False)
-            self.due = start + PATIENCE * (time.monotonic() - start)
+        if not ((step >= self.due or trainer.should_stop) and all(sound)):
+            return
+        # Every process takes part in a save, and the first one writes.
+        with replacing(self.path) if trainer.is_global_zero else nullcontext(self.path) as scratch:
+            trainer.save_checkpoint(scratch, weights_only=False)
+        # The next one is set in updates, because the processes' clocks would not agree.
+        end, pace = time.monotonic(), (step - self.last[1]) / (start - self.last[0])
+        self.due = trainer.strategy.broadcast(step + PATIENCE * (end - start) * pace)
+        self.last = end, step

@@ -9,7 +9,7 @@ from vegan.sampling.sampler import Sampler
 
 
 class Periodic(Callback):
-    """Calls `look` at evenly spaced updates, and at the last.
+    """Calls `look` at evenly spaced updates and at the last, in the first process.
 
     Args:
         points: How many times.
@@ -28,7 +28,7 @@ class Periodic(Callback):
         total, step = pl_module.total_steps, trainer.global_step
         interval = math.ceil((pl_module.recipe.steps if math.isinf(total) else total) / self.points)
         updated = (batch.number + 1) % pl_module.batches_per_update == 0
-        if updated and (step % interval == 0 or step == total):
+        if trainer.is_global_zero and updated and (step % interval == 0 or step == total):
             figures = self.look(trainer, pl_module, pl_module.sampler(latest=True))
             for logger in trainer.loggers:
                 logger.log_metrics(figures | {"epoch": trainer.current_epoch}, batch.number)

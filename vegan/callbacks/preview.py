@@ -13,11 +13,21 @@ from vegan.sampling.sampler import Sampler
 
 
 class Preview(Periodic):
-    """Saves a grid of images at fixed noise, a row a label, as `previews/UPDATE.png`."""
+    """Saves a grid of images at fixed noise, a row a label, as `previews/UPDATE.png`.
+
+    A logger that takes pictures gets it as `preview`.
+    """
 
     def look(self, trainer: Trainer, model: Any, sampler: Sampler) -> dict[str, float]:
-        _, images = preview(sampler, model.data)
+        picture = grid(preview(sampler, model.data)[1].flatten(0, 1), PREVIEW_COLUMNS)
         path = Path(trainer.default_root_dir, "previews", f"{trainer.global_step:06d}.png")
         with replacing(path) as scratch:
-            grid(images.flatten(0, 1), PREVIEW_COLUMNS).save(scratch, "PNG")
+            picture.save(scratch, "PNG")
+        log_picture(trainer, "preview", picture)
         return {}
+
+
+def log_picture(trainer: Trainer, name: str, picture: Any) -> None:
+    for logger in trainer.loggers:
+        if hasattr(logger, "log_image"):
+            logger.log_image(name, [picture])

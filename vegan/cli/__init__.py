@@ -15,6 +15,8 @@ COMMANDS = {
     "sample": ("sample", "draw from a trained model"),
     "query": ("query", "list the unlabelled images most worth labelling"),
     "study": ("study", "fit and test a grid of configs and seeds"),
+    "export": ("export", "write a model as ONNX"),
+    "dashboard": ("dashboard", "build a wandb dashboard for a sweep"),
 }
 
 

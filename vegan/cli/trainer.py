@@ -4,9 +4,11 @@ import json
 import re
 import shlex
 import zipfile
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
+import torch
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf import OmegaConf
@@ -19,6 +21,8 @@ from vegan.metrics.capacity import STEPS
 from vegan.models import ConditionalGAN
 from vegan.sampling.sampler import Sampler
 from vegan.training.folder import RunFolder
+from vegan.training.processes import is_first
+from vegan.training.tracking import finish_wandb, wandb_logger
 from vegan.training.trainer import DEFAULTS, make_trainer, quiet
 
 
@@ -36,8 +40,9 @@ class TrainerCLI(LightningCLI):
     model: ConditionalGAN
     datamodule: VicinalDataModule
 
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, argv: list[str], cleanup: ExitStack) -> None:
         self.command = argv[0]
+        self.cleanup = cleanup
         super().__init__(
             ConditionalGAN,
             VicinalDataModule,
@@ -67,6 +72,11 @@ class TrainerCLI(LightningCLI):
             type=Path | None,
             help="A run or a model file to go on from, in a new run.",
         )
+        parser.add_argument(
+            "--wandb",
+            type=str | None,
+            help="For `fit`: log to this PROJECT or ENTITY/PROJECT, and test at the end.",
+        )
         # A class would cost `fit` the import of the plots, so the judge's options are listed here.
         parser.add_argument(
             "--judge.capacity_steps",
@@ -94,33 +104,62 @@ class TrainerCLI(LightningCLI):
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         options = dict(self._get(self.config_init, "trainer"))
-        if self.command == "fit":
-            source = self.settings.init_from
-            self.model.prepare(self.datamodule, source and self._load(source))
-            return make_trainer(self.model, self.datamodule, self.folder, **options)
-        from vegan.judging import Judge
+        if self.command == "test":
+            self.model.prepare(self.datamodule, self._load(self.folder.model))
+            options |= {"devices": 1, "num_nodes": 1, "strategy": "auto", "logger": False}
+            options |= {"callbacks": [self._judge()], "enable_checkpointing": False}
+            return make_trainer(self.model, self.datamodule, None, **options)
+        self.checkpoint = self._find_checkpoint()
+        source = None if self.checkpoint else self.settings.init_from
+        self.model.prepare(self.datamodule, source and self._load(source))
+        if self.checkpoint:  # its recipe sets the run's length
+            self.model.on_load_checkpoint(torch.load(self.checkpoint, "cpu", weights_only=True))
+        trainer = make_trainer(self.model, self.datamodule, self.folder, **options)
+        if project := self.settings.wandb:
+            trainer.loggers += [wandb_logger(project, self.folder, self._saved_config())]
+            self.cleanup.callback(finish_wandb)
+        return trainer
 
-        self.judge = Judge(self.folder.path, **self.settings.judge)
-        self.model.prepare(self.datamodule, self._load(self.folder.model))
-        options |= {"callbacks": [self.judge], "logger": False, "enable_checkpointing": False}
-        return make_trainer(self.model, self.datamodule, None, **options)
-
-    def fit(self, ckpt_path: str | Path | None, **arguments: Any) -> None:
-        if ckpt_path is not None:
-            ckpt_path = self.folder.checkpoint if ckpt_path == "last" else Path(ckpt_path)
-            if not zipfile.is_zipfile(ckpt_path):
-                raise InputError(f"{ckpt_path}: there is no checkpoint to resume from")
-        with self.folder.in_use(self._saved_config(), resumed=ckpt_path is not None):
-            self.trainer.fit(**arguments, ckpt_path=ckpt_path, weights_only=True)
-            self.model.sampler().save(self.folder.model)
-        run = shlex.quote(str(self.folder.path))
-        print(f"Saved {self.folder.model}. Next: vegan test --run_dir {run}")
+    def fit(self, ckpt_path: Any, **arguments: Any) -> None:
+        config, first = OmegaConf.to_yaml(self._saved_config()), self.trainer.is_global_zero
+        with self.folder.in_use(config, resumed=bool(self.checkpoint)) if first else nullcontext():
+            self.trainer.fit(**arguments, ckpt_path=self.checkpoint, weights_only=True)
+            if torch.distributed.is_initialized():  # the first process does the rest alone
+                torch.distributed.destroy_process_group()
+            if not first:
+                return
+            sampler = self.model.sampler()
+            sampler.save(self.folder.model)
+        if self.settings.wandb:
+            print(f"Saved {self.folder.model}.")
+            self._judge().judge(self.trainer, sampler, self.datamodule)
+            self._print_verdict()
+        else:
+            run = shlex.quote(str(self.folder.path))
+            print(f"Saved {self.folder.model}. Next: vegan test --run_dir {run}")
 
     def test(self, **arguments: Any) -> None:
         self.trainer.test(**arguments, verbose=False)
+        self._print_verdict()
+
+    def _judge(self) -> Any:
+        from vegan.judging import Judge
+
+        self.judge = Judge(self.folder.path, **self.settings.judge)
+        return self.judge
+
+    def _print_verdict(self) -> None:
         print(*self.judge.summary, sep="\n")
         run = shlex.quote(str(self.folder.path))
         print(f"Wrote {self.judge.report}. Next: vegan sample {run} --help")
+
+    def _find_checkpoint(self) -> Path | None:
+        if (given := self.settings.ckpt_path) is None:
+            return None
+        path = self.folder.checkpoint if given == "last" else Path(given)
+        if not zipfile.is_zipfile(path):
+            raise InputError(f"{path}: there is no checkpoint to resume from")
+        return path
 
     def _choose_folder(self) -> RunFolder:
         path, checkpoint = self.settings.run_dir, self.settings.get("ckpt_path")
@@ -132,12 +171,17 @@ class TrainerCLI(LightningCLI):
             return RunFolder(path or Path(str(self.settings.config[0])).parent)
         if checkpoint and path and Path(checkpoint).resolve().parent.parent == path.resolve():
             return RunFolder(path)
-        return RunFolder.unused(path)
+        if not is_first():  # it writes nothing
+            return RunFolder(path or Path("runs"))
+        folder = RunFolder.unused(path)
+        if path is None:
+            self.cleanup.callback(folder.release)
+        return folder
 
     def _load(self, path: Path) -> Sampler:
         return load_model(path, self.model.options["generator"], self.model.options["critic"])
 
-    def _saved_config(self) -> str:
+    def _saved_config(self) -> dict[str, Any]:
         """Without the folder and with absolute paths, so that a run can be moved."""
         settings = self.settings.clone()
         for name, value in list(settings.items()):
@@ -151,15 +195,13 @@ class TrainerCLI(LightningCLI):
         for name in NAME_OPTIONS:  # the dump would turn a column named 1e3 into a number
             if name in config["data"].get("init_args", {}):
                 config["data"]["init_args"][name] = settings.data.init_args[name]
-        return OmegaConf.to_yaml(
-            {k: v for k, v in config.items() if k not in ("run_dir", "ckpt_path")}
-        )
+        return {k: v for k, v in config.items() if k not in ("run_dir", "ckpt_path")}
 
 
 def main(argv: list[str]) -> None:
     command, *rest = argv
     if command == "test" and not {"-h", "--help"} & set(rest):
         rest = ["--config", str(run_config(rest)), *rest]
-    with quiet():
+    with quiet(), ExitStack() as cleanup:
         # A default given through `set_defaults` would leak its options into any other model.
-        TrainerCLI([command, "--model", "VECGAN", *append_more_labels(quote_names(rest))])
+        TrainerCLI([command, "--model", "VECGAN", *append_more_labels(quote_names(rest))], cleanup)

@@ -45,19 +45,19 @@ class Number:
         dtype = "float64" if dtype == "object" else dtype
         return cls(name, dtype, float(values.mean()), scale, low, high, floor, ceiling, whole)
 
-    def standardise(self, value: Any) -> Any:
+    def coordinate(self, value: Any) -> Any:
         return (value - self.center) / self.scale
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        return self.standardise(_numbers(column))
+        return self.coordinate(_numbers(column))
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
         values = coordinates.astype(np.float64) * self.scale + self.center
         # Compared as encoded, so that a draw at a limit comes back as exactly that limit.
         if self.floor is not None:
-            values[coordinates <= np.float32(self.standardise(self.floor))] = self.floor
+            values[coordinates <= np.float32(self.coordinate(self.floor))] = self.floor
         if self.ceiling is not None:
-            values[coordinates >= np.float32(self.standardise(self.ceiling))] = self.ceiling
+            values[coordinates >= np.float32(self.coordinate(self.ceiling))] = self.ceiling
         if self.whole:
             values = values.round() + 0.0  # adding zero turns −0 into 0
         if np.issubdtype(self.dtype, np.integer):
@@ -72,8 +72,11 @@ class Periodic:
     name: str
     period: float
 
+    def coordinate(self, value: Any) -> Any:
+        return value % self.period / self.period * math.tau
+
     def encode(self, column: pd.Series) -> np.ndarray:
-        return _numbers(column) % self.period / self.period * math.tau
+        return self.coordinate(_numbers(column))
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
         return coordinates.astype(np.float64) / math.tau * self.period
@@ -108,6 +111,9 @@ class Category:
             values = [int(value) for value in values]  # a blank cell makes whole numbers floats
         values.sort(key=lambda value: (isinstance(value, str), value))
         return cls(name, values, isinstance(column.dtype, pd.CategoricalDtype))
+
+    def coordinate(self, place: Any) -> Any:
+        return place
 
     def encode(self, column: pd.Series) -> np.ndarray:
         refuse_missing(column)

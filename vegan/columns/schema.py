@@ -107,7 +107,7 @@ class Schema:
 
         def encoded(field: str, absent: float) -> tuple[float, ...]:
             values = [(c, getattr(c, field)) for c in self.numbers]
-            return tuple(absent if value is None else c.standardise(value) for c, value in values)
+            return tuple(absent if value is None else c.coordinate(value) for c, value in values)
 
         classes = tuple(len(column.values) for column in self.categories)
         return Layout(

@@ -6,6 +6,7 @@ from vegan.data.image_folder import ImageFolder
 from vegan.data.source import Rows, Source
 from vegan.data.synthetic import Synthetic
 from vegan.data.table import Table
+from vegan.data.torch_dataset import TorchDataset
 from vegan.data.vicinal import VicinalDataModule
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Source",
     "Synthetic",
     "Table",
+    "TorchDataset",
     "Torchvision",
     "VicinalDataModule",
 ]

@@ -6,6 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from vegan.maths.devices import beside
 from vegan.maths.seeds import stream
 from vegan.maths.vicinity import Vicinity
 
@@ -20,6 +21,7 @@ class Batch:
 
     Attributes:
         number: How many batches came before it in the run.
+        seed: That of the perturbed labels, which differs between processes.
         pool: Where some rows are unlabelled, the outputs of as many rows again, labelled or not.
     """
 
@@ -45,7 +47,8 @@ class Batch:
         own = torch.arange(rows)[:, None]
         offsets = torch.randperm(block - 1, generator=rng)[: CANDIDATES - 1] + 1
         candidates = own - own % block + (own + torch.cat([offsets.new_zeros(1), offsets])) % block
-        return self.vicinity.draw_back(self.auxiliary, self.labels[candidates], rng)
+        candidates = self.labels[beside(self.labels, candidates)]
+        return self.vicinity.draw_back(self.auxiliary, candidates, rng)
 
     def by_member(self, rows: Tensor) -> Tensor:
         return rows.unflatten(0, (self.members, -1))

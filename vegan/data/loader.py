@@ -16,17 +16,26 @@ class Loader:
         rows: Each member's training rows.
         size: Rows a member in a batch, or as many as the largest has.
         gather: Makes the batch from its row numbers and its own number.
+        rank, ranks: Which of how many processes this is. They deal out each epoch between them.
     """
 
     def __init__(
-        self, rows: list[Tensor], size: int, seed: int, gather: Callable[[Tensor, int], Batch]
+        self,
+        rows: list[Tensor],
+        size: int,
+        seed: int,
+        gather: Callable[[Tensor, int], Batch],
+        rank: int = 0,
+        ranks: int = 1,
     ) -> None:
         self.rows, self.seed, self.gather = rows, seed, gather
-        self.size = min(size, max(map(len, rows)))
+        self.rank, self.ranks = rank, ranks
+        self.share = -(-max(map(len, rows)) // ranks)
+        self.size = min(size, self.share)
         self.served = 0
 
     def __len__(self) -> int:
-        return -(-max(map(len, self.rows)) // self.size)
+        return -(-self.share // self.size)
 
     def __iter__(self) -> Iterator[Batch]:
         order = None
@@ -40,7 +49,8 @@ class Loader:
     def _order(self, epoch: int) -> Tensor:
         """(members, batches, size). The last batch is filled up from the first."""
         rng = stream(self.seed, "epoch", epoch)
-        places = torch.arange(len(self) * self.size).view(-1, self.size)
+        places = torch.arange(len(self) * self.ranks * self.size)
+        places = places.view(-1, self.ranks, self.size)[:, self.rank]
         return torch.stack(
             [
                 rows[torch.randperm(len(rows), generator=rng)[places % len(rows)]]

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
+from vegan.maths.devices import beside
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,14 @@ class Rows:
         return len(self.labels)
 
     def __getitem__(self, index: Tensor) -> "Rows":
+        index = beside(self.labels, index)
         return Rows(self.labels.index_select(0, index), self.outputs.index_select(0, index))
+
+    def kept_on(self, device: torch.device) -> "Rows":
+        """Moved to a GPU if they leave most of its memory free, so that no batch is copied."""
+        if device.type != "cuda" or 4 * self.outputs.nbytes > torch.cuda.mem_get_info(device)[0]:
+            return self
+        return Rows(self.labels.to(device), self.outputs.to(device))
 
     @property
     def labelled(self) -> Tensor:

@@ -8,6 +8,7 @@ from vegan.metrics import NormError, SlicedWasserstein2, Spread, Wasserstein2
 from vegan.sampling.sampler import Sampler
 
 LABELS = 16
+ALONE: dict = {"sync_on_compute": False}  # one process of several may be scoring
 SLICED_DRAWS, TRANSPORT_DRAWS = 1000, 200
 
 
@@ -26,13 +27,13 @@ def score_against_truth(
     """
     rng, scale = stream("truth"), law.schema.numbers[0].scale
     metrics: dict[str, tuple[Metric, int]] = {
-        "spread": (Spread(), draws),
-        "sliced_w2": (SlicedWasserstein2(), SLICED_DRAWS),
+        "spread": (Spread(**ALONE), draws),
+        "sliced_w2": (SlicedWasserstein2(**ALONE), SLICED_DRAWS),
     }
     if isinstance(law, Cube):
-        metrics["L"] = NormError(), draws
+        metrics["L"] = NormError(**ALONE), draws
     if thorough:
-        metrics["w2"] = Wasserstein2(), TRANSPORT_DRAWS
+        metrics["w2"] = Wasserstein2(**ALONE), TRANSPORT_DRAWS
         metrics |= {f"floor_{name}": (metric.clone(), n) for name, (metric, n) in metrics.items()}
     for place, label in enumerate(law.grid(LABELS).split(1)):
         origin = law.corner(label) if isinstance(law, Cube) else 0

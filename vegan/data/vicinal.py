@@ -1,7 +1,7 @@
 """The base of every data module."""
 
 import hashlib
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import torch
@@ -18,10 +18,11 @@ from vegan.data.split import MAX_TEST_ROWS, MAX_VALID_ROWS, Split, split_rows
 from vegan.data.supervision import choose_known
 from vegan.errors import InputError
 from vegan.maths.pixels import as_floats
-from vegan.maths.seeds import stream
+from vegan.maths.seeds import of_rank, stream
 from vegan.maths.vicinity import VICINITIES, Vicinity, paper_bandwidth
 
 MAX_FILE_TEST_ROWS = 10_000
+LOADED = "source", "split", "known", "vicinity", "_rho", "_digest", "_served_rows"
 
 
 class VicinalDataModule(LightningDataModule):
@@ -34,6 +35,7 @@ class VicinalDataModule(LightningDataModule):
             default it follows the paper's rate, 0.4·N^(−1/(6+2·d_x)).
         rho: The law of the auxiliary labels: the labels' own, the paper's N(0, 1), or uniform.
         labelled: Hide all but this share, or this count, of the training labels, class-balanced.
+        validation: Hold out rows for the `val/` scores, even if the model keeps no best state.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class VicinalDataModule(LightningDataModule):
         bandwidth: float | None = None,
         rho: Literal["labels", "normal", "uniform"] = "labels",
         labelled: int | float | None = None,
+        validation: bool = False,
     ) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 2:
@@ -51,9 +54,10 @@ class VicinalDataModule(LightningDataModule):
             raise InputError(f"bandwidth must be positive, not {bandwidth}")
         self.batch_size, self.kernel, self.bandwidth = batch_size, kernel, bandwidth
         self.rho, self.labelled, self.class_labels = rho, labelled, False
-        self.seed = torch.initial_seed()
+        self.validation, self.seed = validation, torch.initial_seed()
         self.schema: Schema | None = None
-        self.arrange(members=1, validate=True, batch_size=128)
+        self.members, self.validate, self.rows_per_batch = 1, True, batch_size or 128
+        self.rank, self.ranks, self.device = 0, 1, torch.device("cpu")
 
     def load(self, schema: Schema | None) -> Source:
         """Read the rows. Encode them with a trained model's schema if given, or infer one."""
@@ -61,17 +65,26 @@ class VicinalDataModule(LightningDataModule):
 
     def arrange(self, members: int, validate: bool, batch_size: int) -> None:
         """Take the model's wishes. The user's own batch size comes first."""
-        if vars(self).get("_wishes") != (members, validate):
+        validate = validate or self.validation
+        if (self.members, self.validate) != (members, validate):
             self._forget("split", "known")
-        self._wishes = self.members, self.validate = members, validate
+        self.members, self.validate = members, validate
         self.rows_per_batch = self.batch_size or batch_size
 
     def adopt(self, schema: Schema | None, class_labels: bool) -> None:
         """Encode the rows by a trained model's schema, or with labels that are classes."""
         loaded = vars(self).get("source")
         if loaded and (loaded.schema != schema if schema else class_labels != self.class_labels):
-            self._forget("source", "split", "known", "vicinity", "_rho", "_digest")
+            self._forget(*LOADED)
         self.schema, self.class_labels = schema, class_labels
+
+    def join(self, trainer: Trainer) -> None:
+        """Take a place among the trainer's processes, which all split the rows alike."""
+        if (seed := trainer.strategy.broadcast(self.seed)) != self.seed:
+            self._forget(*LOADED)
+        self._forget("_served_rows")
+        self.seed, self.rank, self.ranks = seed, trainer.global_rank, trainer.world_size
+        self.device = trainer.strategy.root_device
 
     @cached_property
     def source(self) -> Source:
@@ -118,6 +131,10 @@ class VicinalDataModule(LightningDataModule):
         return Rho(self.rho, labels, density)
 
     @cached_property
+    def _served_rows(self) -> Rows:
+        return self.source.rows if self._rho else self.source.rows.kept_on(self.device)
+
+    @cached_property
     def _digest(self) -> bytes:
         digest = hashlib.sha256(self.source.rows.labels.contiguous().numpy().data)
         digest.update(self.source.rows.outputs.contiguous().numpy().data)
@@ -141,7 +158,11 @@ class VicinalDataModule(LightningDataModule):
         return [self.source.rows[rows[:most]] for rows in self.labelled_rows()]
 
     def train_dataloader(self) -> Loader:
-        return Loader(self.split.train, self.rows_per_batch, self.seed, self._training_batch)
+        return self.loader(self.rank, self.ranks)
+
+    def loader(self, rank: int = 0, ranks: int = 1) -> Loader:
+        gather = partial(self._training_batch, seed=of_rank(self.seed, rank))
+        return Loader(self.split.train, self.rows_per_batch, self.seed, gather, rank, ranks)
 
     def val_dataloader(self) -> DataLoader:
         return _serve([self._dealt(self.split.valid, MAX_VALID_ROWS)] if self.validate else [])
@@ -149,14 +170,17 @@ class VicinalDataModule(LightningDataModule):
     def test_dataloader(self) -> DataLoader:
         """One batch. It has a block for each member where the rows are out of fold."""
         if not self.split.shared_test:
-            folds = [rows[self.source.rows.labelled[rows]] for rows in self.split.test]
-            return _serve([self._dealt(folds, MAX_TEST_ROWS // len(folds))])
+            return _serve([self._dealt(self.split.test, MAX_TEST_ROWS // self.members)])
         test = self.test_rows()
         order = torch.randperm(len(test), generator=stream(self.seed, "test rows"))
         return _serve([self._batch(test[order[:MAX_FILE_TEST_ROWS]])])
 
     def state_dict(self) -> dict[str, Any]:
-        return {"fingerprint": self.fingerprint, "known": self.known.clone()}
+        return {
+            "fingerprint": self.fingerprint,
+            "known": self.known.clone(),
+            "labelled": self.labelled,
+        }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if state_dict["fingerprint"] != self.fingerprint:
@@ -164,33 +188,35 @@ class VicinalDataModule(LightningDataModule):
                 f"{self.source.name}: the rows or their split differ from the checkpoint's; "
                 "restore the data and the seed, or start a new run"
             )
-        self.known = state_dict["known"]
+        if (labelled := state_dict.get("labelled", self.labelled)) != self.labelled:
+            raise InputError(f"the checkpoint has --data.labelled {labelled}; start a new run")
+        self.known = state_dict["known"].cpu()
 
     def _forget(self, *names: str) -> None:
         for name in names:
             vars(self).pop(name, None)
 
-    def _training_batch(self, index: Tensor, number: int) -> Batch:
+    def _training_batch(self, index: Tensor, number: int, seed: int) -> Batch:
         pool = None
         if not self.known[index].all():
-            pool = as_floats(self.source.rows.outputs[index])
-            size, rng = (len(index) // self.members,), stream(self.seed, "labelled", number)
+            pool = as_floats(self._served_rows[index].outputs)
+            size, rng = (len(index) // self.members,), stream(seed, "labelled", number)
             picks = [
                 rows[torch.randint(len(rows), size, generator=rng)] for rows in self.labelled_rows()
             ]
             index = torch.cat(picks)
-        batch = self._batch(self.source.rows[index], self.members, number)
-        batch.pool = pool
+        batch = self._batch(self._served_rows[index], self.members)
+        batch.number, batch.seed, batch.pool = number, seed, pool
         return self._rho.redraw(batch, index) if self._rho else batch
 
     def _dealt(self, folds: list[Tensor], most: int) -> Batch:
+        labelled = self.source.rows.labelled
+        folds = [rows[labelled[rows]] for rows in folds]
         size = min(most, *map(len, folds))
         return self._batch(self.source.rows[torch.cat([f[:size] for f in folds])], len(folds))
 
-    def _batch(self, rows: Rows, members: int = 1, number: int = 0) -> Batch:
-        return Batch(
-            rows.labels, as_floats(rows.outputs), self.vicinity, members, number, self.seed
-        )
+    def _batch(self, rows: Rows, members: int = 1) -> Batch:
+        return Batch(rows.labels, as_floats(rows.outputs), self.vicinity, members, seed=self.seed)
 
 
 def _serve(batches: Any) -> DataLoader:

@@ -7,6 +7,7 @@ from typing import Any
 
 from lightning import Callback, Trainer
 
+from vegan.callbacks.preview import log_picture
 from vegan.data import Batch, Synthetic, VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
 from vegan.data.logs import read_logs
@@ -38,21 +39,32 @@ class Judge(Callback):
         self.capacity_steps, self.rejection = capacity_steps, rejection or []
         self.summary: list[str] = []
 
-    def on_test_batch_start(
-        self, trainer: Trainer, pl_module: Any, batch: Batch, *_: Any, **__: Any
-    ) -> None:
-        data, sampler = pl_module.data, pl_module.sampler()
+    def on_test_batch_start(self, trainer: Trainer, pl_module: Any, *_: Any, **__: Any) -> None:
+        metrics = self.judge(trainer, pl_module.sampler(), pl_module.data)
+        pl_module.log_dict(metrics, batch_size=1, logger=False)
+
+    def judge(
+        self, trainer: Trainer, sampler: Sampler, data: VicinalDataModule
+    ) -> dict[str, float]:
+        """Write the files, and give the trainer's loggers `test/` metrics and `report/` plots."""
         if data.source.test is None:
             _check_held_out(data, sampler.training)
         metrics: dict[str, float] = {}
         with styled():
-            page = self._page(sampler, data, batch.to("cpu"), metrics)
-            write_text(self.report, page.html())
+            page = self._page(sampler, data, next(iter(data.test_dataloader())), metrics)
         self.summary = [page.verdict.text, *(f"- {finding.text}" for finding in page.findings)]
-        finite = {name: x if math.isfinite(x) else None for name, x in metrics.items()}
-        record = {"verdict": page.verdict.text, "scored": page.scored, **finite}
-        write_text(self.report.with_name("metrics.json"), json.dumps(record, indent=2) + "\n")
-        pl_module.log_dict({f"test/{k}": float(x) for k, x in metrics.items()}, batch_size=1)
+        logged = {f"test/{name}": float(value) for name, value in metrics.items()}
+        if trainer.is_global_zero:
+            write_text(self.report, page.html())
+            finite = {name: x if math.isfinite(x) else None for name, x in metrics.items()}
+            record = {"verdict": page.verdict.text, "scored": page.scored, **finite}
+            write_text(self.report.with_name("metrics.json"), json.dumps(record, indent=2) + "\n")
+            for logger in trainer.loggers:
+                logger.log_metrics(logged)
+            if any(hasattr(logger, "log_image") for logger in trainer.loggers):
+                for name, picture in page.pictures().items():
+                    log_picture(trainer, f"report/{name}", picture)
+        return logged
 
     def _page(
         self, sampler: Sampler, data: VicinalDataModule, batch: Batch, metrics: dict[str, float]

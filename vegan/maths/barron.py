@@ -12,6 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from vegan.maths.devices import full_precision
+
 RANK_CELLS = 2**17
 
 
@@ -39,6 +41,7 @@ def product(a: Tensor, b: Tensor, relu: bool = False) -> Tensor:
     return (images.relu_() if relu else images).permute(0, 2, 3, 1).reshape(len(a), len(b))
 
 
+@full_precision
 def factored_coefficients(by_feature: Tensor, by_label: Tensor, weights: Tensor) -> Tensor:
     """For any labels. A few features at a time, recomputed on the way back, to stay in cache."""
 
@@ -49,6 +52,7 @@ def factored_coefficients(by_feature: Tensor, by_label: Tensor, weights: Tensor)
     return torch.cat([checkpoint(some, part, use_reentrant=False) for part in parts])
 
 
+@full_precision
 def knot_coefficients(by_feature: Tensor, slopes: Tensor, weights: Tensor, x: Tensor) -> Tensor:
     """For one label x, sorted, where by_label[i, h] = slopes[h]·x[i].
 
@@ -91,7 +95,9 @@ class _Ramps(torch.autograd.Function):
 
 
 def _ranks(x: Tensor, values: Tensor) -> Tensor:
-    """`searchsorted(x, values)` through a table, which is ten times faster."""
+    """`searchsorted(x, values)` through a table, which on a CPU is ten times faster."""
+    if not x.is_cpu:
+        return torch.searchsorted(x.contiguous(), values)
     points, repeats = x.unique_consecutive(return_counts=True)
     scale = (RANK_CELLS - 1) / (points[-1] - points[0]).clamp(min=1e-12)
 

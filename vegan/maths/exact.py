@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from vegan.maths.barron import ridge_functions
+from vegan.maths.devices import full_precision
 
 Kernel = Callable[[Tensor, Tensor], Tensor]
 
@@ -29,6 +30,7 @@ def barron_kernel(features: Tensor) -> Kernel:
     return kernel
 
 
+@full_precision
 def pair_term(
     drawn: Tensor, real: Tensor, weights: Tensor, kernel: Kernel = energy_kernel
 ) -> Tensor:
@@ -42,6 +44,7 @@ def pair_term(
     return (gram * torch.cat([weights, -2 * weights], -1)).sum((-2, -1))
 
 
+@full_precision
 def own_row_term(draws: Tensor, real: Tensor, norm: Callable[[Tensor], Tensor]) -> Tensor:
     """The diagonal that the pair term leaves out: E‖g − y‖ − E‖g − g'‖/2, for each row.
 
@@ -53,6 +56,7 @@ def own_row_term(draws: Tensor, real: Tensor, norm: Callable[[Tensor], Tensor]) 
     return lengths[..., :n].mean(-1) - lengths[..., n:].mean(-1) / 2
 
 
+@full_precision
 def pair_power(drawn: Tensor, real: Tensor, weights: Tensor) -> Tensor:
     """The whole of Eq. 23 over its standard error: how plainly these weights expose the draws."""
     across = energy_kernel(drawn, real)

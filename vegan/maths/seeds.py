@@ -12,6 +12,11 @@ def derive(*keys: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(keys).encode(), digest_size=7).digest())
 
 
+def of_rank(seed: int, rank: int) -> int:
+    """A seed for each process of a run. The first keeps the run's own."""
+    return derive(seed, "rank", rank) if rank else seed
+
+
 def stream(*keys: object) -> torch.Generator:
     return torch.Generator().manual_seed(derive(*keys))
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from vegan.maths.devices import beside
 from vegan.maths.label_space import LabelSpace
 
 
@@ -52,10 +53,9 @@ class Vicinity(ABC):
 
     def perturb(self, labels: Tensor, rng: torch.Generator | None = None) -> Tensor:
         """Algorithm 1: x' ~ q_x."""
-        blurred = labels.new_tensor([classes == 0 for classes in self.space.classes])
-        moved = labels + self.bandwidth * blurred * self._noise(labels.shape, rng).to(labels)
-        periodic = torch.tensor(self.space.periodic, device=labels.device)
-        return torch.where(periodic, moved % math.tau, moved)
+        steps = self._noise(labels.shape, rng) * (torch.tensor(self.space.classes) == 0)
+        moved = labels + self.bandwidth * beside(labels, steps)
+        return torch.where(beside(labels, self.space.periodic), moved % math.tau, moved)
 
     def weights(self, auxiliary: Tensor, labels: Tensor) -> Tensor:
         """q_x(x') up to a constant, shaped (..., auxiliary labels, labels)."""
@@ -70,7 +70,7 @@ class Vicinity(ABC):
         The pick then has exactly the law of that label given x', whatever the label density.
         """
         weights = self.weights(auxiliary[:, None], candidates)[:, 0]
-        return candidates[torch.arange(len(candidates)), pick(weights, rng)]
+        return candidates.take_along_dim(pick(weights, rng)[:, None, None], 1)[:, 0]
 
     def pair_weights(self, labels: Tensor) -> Tensor:
         """The exact critic's K for (..., rows, columns) labels, with a zero diagonal.
@@ -122,7 +122,7 @@ VICINITIES: dict[str, type[Gaussian] | type[Box]] = {"gaussian": Gaussian, "box"
 def pick(weights: Tensor, rng: torch.Generator | None = None) -> Tensor:
     """One column of each row, in proportion to the weights. Far faster than `multinomial`."""
     total = weights.cumsum(-1)
-    level = (1 - torch.rand(len(weights), 1, generator=rng).to(total)) * total[:, -1:]
+    level = beside(total, 1 - torch.rand(len(weights), 1, generator=rng)) * total[:, -1:]
     return torch.searchsorted(total, level)[:, 0]
 
 

@@ -1,9 +1,11 @@
 """The one training loop."""
 
 import math
+from dataclasses import fields
 from typing import Any
 
 import torch
+from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy
 from torch import Tensor
 
 from vegan.callbacks.length import RunLength
@@ -11,9 +13,10 @@ from vegan.data import Batch, VicinalDataModule
 from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.exact import own_row_term
-from vegan.maths.seeds import seeded
+from vegan.maths.seeds import of_rank, seeded
 from vegan.models.calibration import calibrate
 from vegan.models.networks import Networks
+from vegan.models.recipe import Recipe
 from vegan.models.stepper import Stepper, frozen
 from vegan.nets.generator import Generator
 
@@ -42,6 +45,7 @@ class ConditionalGAN(Networks):
         keep_best: Hold rows out, and save the state that scores best on them.
         patience: Stop once that score has not improved for this many updates.
         critic_steps: Critic updates for each generator update.
+        compile: Run the networks through `torch.compile`.
     """
 
     def __init__(
@@ -61,11 +65,11 @@ class ConditionalGAN(Networks):
         keep_best: bool | None = None,
         patience: int | None = None,
         critic_steps: int | None = None,
+        compile: bool = False,
     ) -> None:
-        options = {
-            name: value for name, value in locals().items() if name not in ("self", "__class__")
-        }
-        super().__init__(options)
+        given, settings = locals(), {field.name for field in fields(Recipe)}
+        super().__init__({k: v for k, v in given.items() if k.removesuffix("_args") in settings})
+        self.compiles = compile
         self.save_hyperparameters()
         self.automatic_optimization = False
         self.stepper = Stepper()
@@ -116,10 +120,12 @@ class ConditionalGAN(Networks):
         return min([*steps, trainer.max_steps if trainer.max_steps >= 0 else math.inf])
 
     def setup(self, stage: str) -> None:
-        if self.trainer.world_size > 1:
-            raise InputError("training runs on one device; set --trainer.devices 1")
+        if not isinstance(self.trainer.strategy, SingleDeviceStrategy | DDPStrategy):
+            raise InputError("--trainer.strategy is one of DDP's, or is left out")
         if self.trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
             raise InputError("--trainer.precision is 32-true, bf16-mixed or 16-mixed")
+        self.seed = self.trainer.strategy.broadcast(self.seed)
+        self.data.join(self.trainer)
         self.prepare(self.data)
         if stage == "fit":
             self.facts = self.data.facts(earlier=self.facts)
@@ -141,9 +147,16 @@ class ConditionalGAN(Networks):
         if self.total_steps > self.rounds > 1:
             self.total_steps -= self.total_steps % self.rounds
         trainer.should_stop |= self.global_step >= self.total_steps
+        for optimizer in trainer.optimizers:  # a checkpoint has put its own settings back
+            for group in optimizer.param_groups:
+                group.update(self.recipe.adam_settings)
+        if self.compiles:
+            self.generator.transform = torch.compile(self.generator.transform)  # type: ignore[method-assign]
+            self.critic.compile()
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
-        with seeded(self.seed, "step", batch.number, device=self.device):
+        seed = of_rank(self.seed, self.global_rank)
+        with seeded(seed, "step", batch.number, device=self.device):
             self._train_on(batch)
 
     def _train_on(self, batch: Batch) -> None:
@@ -174,7 +187,8 @@ class ConditionalGAN(Networks):
     def logs_now(self, batch: Batch) -> bool:
         """`self.log` is slow, so it is called only when the logger will write."""
         interval = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
-        return self.trainer.should_stop or (interval > 0 and (batch.number + 1) % interval == 0)
+        last = batch.number + 1 >= self.total_steps * self.batches_per_update
+        return last or (interval > 0 and (batch.number + 1) % interval == 0)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         self.stepper.clip(optimizer)
@@ -183,8 +197,10 @@ class ConditionalGAN(Networks):
         if self.trainer.sanity_checking:
             return
         scores = self.held_out_score(batch, self._fixed_draws(self.shadows.average, batch))
+        # Every process scores the same rows, but devices may round differently.
+        scores = self.trainer.strategy.reduce(scores)
         self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
-        if self.trainer.state.fn == "fit":
+        if self.trainer.state.fn == "fit" and self.recipe.keep_best:
             epochs = self.total_steps * self.batches_per_update / self.trainer.num_training_batches
             self.shadows.consider(scores, self.global_step, self.recipe.patience, epochs)
             if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
@@ -209,9 +225,10 @@ class ConditionalGAN(Networks):
 
     def _log_losses(self, losses: dict[str, Tensor]) -> None:
         for role, loss in losses.items():
+            loss = self.trainer.strategy.reduce(loss.detach().clone())
             if not loss.isfinite():
                 raise InputError(
                     f"the {role}'s loss is {loss.item()} at update {self.global_step}; "
                     "lower --model.lr, and start again or resume from the last checkpoint"
                 )
-            self.log(f"loss/{role}", loss.detach(), batch_size=1)
+            self.log(f"loss/{role}", loss, batch_size=1)

@@ -10,11 +10,11 @@ from torch import nn
 
 from vegan.columns.schema import Schema
 from vegan.data import VicinalDataModule
+from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.seeds import seeded
 from vegan.models.recipe import Recipe, adversarial_recipe
 from vegan.models.shadows import Shadows
-from vegan.nets.catalogue import Blueprint
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 from vegan.sampling.model_file import FORMAT_VERSION, check_version
@@ -103,13 +103,15 @@ class Networks(LightningModule):
         saved = checkpoint["vegan"]
         check_version(saved["format_version"])
         self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
-        if self.schema is None:
-            networks = {
-                role: Blueprint(**saved["recipe"][role]) for role in ("generator", "critic")
-            }
-            recipe = Recipe(**saved["recipe"] | networks).overridden(self.options)
-            self._build(Schema.from_plain(saved["schema"]), recipe)
+        # The saved recipe outlives a change of defaults, unless a subclass's options have changed.
+        before = checkpoint.get("hyper_parameters", {})
+        own = (self.hparams.keys() & before.keys()) - self.options.keys() - {"compile"}
+        if self.schema is None or all(self.hparams[name] == before[name] for name in own):
+            recipe = Recipe.from_plain(saved["recipe"]).overridden(self.options)
+            self._build(self.schema or Schema.from_plain(saved["schema"]), recipe)
             self.shadows = Shadows(self.generator)
+        if self._trainer:
+            self.prepare(attached_data(self.trainer))
         if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
             raise InputError("the checkpoint holds other networks than these options describe")
 

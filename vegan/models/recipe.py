@@ -55,6 +55,10 @@ class Recipe:
         if self.critic_steps < 1 or not all(0 <= beta < 1 for beta in self.betas):
             raise InputError("--model.critic_steps is at least 1, and each of betas lies in [0, 1)")
 
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        return cls(**plain | {role: Blueprint(**plain[role]) for role in ("generator", "critic")})
+
     def overridden(self, options: dict[str, Any]) -> Self:
         """With each option that is not None. Another network drops the usual one's arguments."""
         options = {name: value for name, value in options.items() if value is not None}
@@ -73,6 +77,10 @@ class Recipe:
         fall = (1 - step / total) / self.decay if self.decay else 1.0
         return min(1.0, rise, fall)
 
+    @property
+    def adam_settings(self) -> dict[str, Any]:
+        return {"betas": tuple(map(float, self.betas)), "weight_decay": self.weight_decay}
+
     def optimizer(
         self,
         parameters: Sequence[Tensor],
@@ -80,10 +88,7 @@ class Recipe:
         fused: bool,
         matrices: list[Tensor] | None = None,
     ) -> torch.optim.Optimizer:
-        options: dict[str, Any] = {
-            "betas": tuple(map(float, self.betas)),
-            "weight_decay": self.weight_decay,
-        }
+        options = self.adam_settings
         if not (matrices and self.muon):
             return torch.optim.AdamW(parameters, lr=lr, fused=fused, **options)
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]

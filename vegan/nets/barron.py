@@ -79,16 +79,12 @@ class BarronCritic(nn.Module):
     def coefficients(self, features: Tensor, x: Tensor) -> Tensor:
         """a as (features, rows), for the labels' features x, sorted if there is one label."""
         from_feature, from_label = self.hidden.weight.split([features.shape[1], x.shape[1]], 1)
-        by_feature, weights = (
-            product(features, from_feature) + self.hidden.bias,
-            self.last.weight[0],
-        )
-        with torch.autocast(x.device.type, enabled=False):
-            weights, from_label = weights.to(x), from_label.to(x)
-            if x.shape[1] == 1:
-                a = knot_coefficients(by_feature, from_label[:, 0], weights, x[:, 0])
-            else:
-                a = factored_coefficients(by_feature, x @ from_label.T, weights)
+        by_feature = product(features, from_feature) + self.hidden.bias
+        weights = self.last.weight[0]
+        if x.shape[1] == 1:
+            a = knot_coefficients(by_feature, from_label[:, 0], weights, x[:, 0])
+        else:
+            a = factored_coefficients(by_feature, x @ from_label.T, weights)
         return a.add_(self.last.bias)
 
     def forward(self, outputs: Tensor, labels: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ class ConvGenerator(Generator):
         features = self.layout.labels.features(labels)
         # A one-hot is scaled up to count as much as the noise. The layout is channels-last.
         hidden = self.first(torch.cat([noise, features * self.latent**0.5 / 2], 1))
-        hidden = hidden.view(len(noise), self.base, self.base, -1).permute(0, 3, 1, 2)
+        hidden = hidden.view(noise.shape[0], self.base, self.base, -1).permute(0, 3, 1, 2)
         for style, up in zip(self.styles, self.ups, strict=True):
             scale, shift = style(features)[:, :, None, None].chunk(2, 1)
             hidden = up(F.relu(torch.addcmul(shift, F.group_norm(hidden, 4), 1 + scale)))

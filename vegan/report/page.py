@@ -12,6 +12,7 @@ import jinja2
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 REAL, DRAWN, BASELINE = "#222222", "#1f77b4", "#d9822b"
 STYLE: dict = {
@@ -55,6 +56,14 @@ class Page:
         )
         pages.filters["png"] = lambda figure: base64.b64encode(png(figure)).decode()
         return pages.get_template("page.html").render(page=self)
+
+    def pictures(self) -> dict[str, Image.Image]:
+        """Each figure, under its section's title in lower case, with underscores for spaces."""
+        return {
+            section.title.lower().replace(" ", "_"): Image.open(io.BytesIO(png(section.figure)))
+            for section in self.sections
+            if section.figure
+        }
 
 
 @contextmanager

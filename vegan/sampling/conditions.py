@@ -33,7 +33,7 @@ def as_frame(conditions: Conditions, schema: Schema) -> pd.DataFrame:
 def warn_outside(labels: Tensor, schema: Schema) -> None:
     for column, values in zip(schema.labels, labels.T, strict=True):
         if isinstance(column, Number):
-            low, high = column.standardise(column.low), column.standardise(column.high)
+            low, high = column.coordinate(column.low), column.coordinate(column.high)
             if count := int(((values < low) | (values > high)).sum()):
                 log.warning(
                     "%d of %d conditions have %r outside the training range, %g to %g; "

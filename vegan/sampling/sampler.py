@@ -20,6 +20,7 @@ from vegan.nets.catalogue import Blueprint
 from vegan.nets.generator import Generator
 from vegan.sampling import model_file
 from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
+from vegan.sampling.export import export_onnx
 from vegan.sampling.images import Images
 from vegan.sampling.rejection import Rejection, Rejector
 
@@ -164,6 +165,10 @@ class Sampler:
         networks: dict[str, nn.Module] = {"generator": self.generator}
         networks |= {"rejector": self.rejector} if self.rejector else {}
         model_file.write(_model_path(path), description, networks)
+
+    def export(self, path: str | Path) -> None:
+        """Write the generator, with its scaling, as ONNX."""
+        export_onnx(self.generator, self.schema, Path(path))
 
     @classmethod
     def load(

@@ -3,7 +3,7 @@
 import itertools
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -22,12 +22,17 @@ class RunFolder:
         """`path` if nothing is there, or by default the first free one of runs/1, runs/2, ..."""
         if path is None:
             numbered = (Path("runs", str(number)) for number in itertools.count(1))
-            return cls(next(each for each in numbered if not each.exists()))
+            return cls(next(filter(_claim, numbered)))
         if path.exists() and (path.is_file() or any(path.iterdir())):
             raise InputError(
                 f"{path}: is not empty, and a run never overwrites another; choose a new --run_dir"
             )
         return cls(path)
+
+    def release(self) -> None:
+        """Give the folder back if it has stayed empty."""
+        with suppress(OSError):
+            self.path.rmdir()
 
     @property
     def config(self) -> Path:
@@ -49,6 +54,8 @@ class RunFolder:
     def in_use(self, config: str, resumed: bool) -> Iterator[None]:
         """Record the config. A run that fails before its first checkpoint leaves nothing behind."""
         if resumed and self.config.exists():
+            for leftover in self.path.rglob(".*.partial"):  # of a process that was killed
+                leftover.unlink()
             yield
             write_text(self.config, config)
             for stale in (self.metrics, self.path / "report.html"):
@@ -62,7 +69,17 @@ class RunFolder:
             yield
         except BaseException:
             if not any(self.path.rglob("*.ckpt")):
-                for made in ("logs", "previews"):
+                for made in ("logs", "previews", "wandb"):
                     shutil.rmtree(self.path / made, ignore_errors=True)
                 self.config.unlink()
             raise
+
+
+def _claim(path: Path) -> bool:
+    """Making the folder reserves it, so runs that start together get one each."""
+    path.parent.mkdir(exist_ok=True)
+    try:
+        path.mkdir()
+    except FileExistsError:
+        return False
+    return True

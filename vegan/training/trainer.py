@@ -19,10 +19,11 @@ from vegan.errors import InputError
 from vegan.models import ConditionalGAN
 from vegan.models.stepper import Stepper
 from vegan.training.folder import RunFolder
+from vegan.training.processes import launched
 
 VALIDATIONS = 40
 DEFAULTS = {
-    "devices": 1,
+    **launched(),
     "check_val_every_n_epoch": None,
     "num_sanity_val_steps": 0,
     "enable_model_summary": False,
@@ -53,7 +54,7 @@ def make_trainer(
         options["val_check_interval"] = max(10, steps // VALIDATIONS) * model.batches_per_update
     elif isinstance(options.get("val_check_interval"), float):
         options["check_val_every_n_epoch"] = options["check_val_every_n_epoch"] or 1
-    if not model.recipe.keep_best:
+    if not data.validate:
         options["limit_val_batches"] = 0
 
     has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -68,14 +69,18 @@ def _claim(cells: list[Cell], study: Path) -> None:
 
 
 def _run_cell(command: Command, study: Path, cell: Cell, threads: int) -> None:
+    def fit(*arguments: str) -> None:
+        sys.argv[1:] = "fit", *arguments  # Lightning starts any further processes from these
+        command(sys.argv[1:])
+
     run = cell_run(study, cell)
     torch.set_num_threads(threads)
     with cell_log(study, cell).open("w") as log:
         for descriptor in (1, 2):
             os.dup2(log.fileno(), descriptor)
     if run.checkpoint.exists() and not run.model.exists():
-        command(["fit", "--config", str(run.config), "--ckpt_path", "last"])
+        fit("--config", str(run.config), "--ckpt_path", "last")
     elif not run.model.exists():
         shutil.rmtree(run.path, ignore_errors=True)
-        command(["fit", *cell.arguments, "--run_dir", str(run.path)])
+        fit(*cell.arguments, "--run_dir", str(run.path))
     command(["test", "--run_dir", str(run.path)])

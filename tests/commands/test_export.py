@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+import vegan
+from tests.helpers import fit_table, refusal, vegan_command
+from tests.pictures import shaded_folder
+from vegan.maths.pixels import as_bytes
+
+
+def run(path, noise, labels):
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    assert session.get_inputs()[0].shape[1] == noise.shape[1]
+    schema = json.loads(session.get_modelmeta().custom_metadata_map["vegan"])
+    return session.run(None, {"noise": noise.numpy(), "labels": np.array(labels, float)})[0], schema
+
+
+def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
+    days["hour"] = np.arange(len(days)) % 24
+    model = fit_table(days, ["temp", "kind", "hour"], periods={"hour": 24}, ignore="date")
+    model.save("model.safetensors")
+    vegan_command("export model.safetensors --out model.onnx")
+    given = days[:200].assign(hour=days.hour - 30.5)
+    noise = torch.randn(200, model.generator.latent + 1)
+    noise[:, -1] = torch.tensor([-1, -0.3, 0.3, 1]).repeat_interleave(50)  # a block a member
+    labels = np.stack([given.temp, given.kind == "work", given.hour], 1)
+    values, schema = run("model.onnx", noise, labels)
+
+    encoded = model.generator(noise[:, :-1], model.schema.encode_labels(given))
+    expected = model.schema.decode_outputs(encoded)
+    assert [column["fields"]["name"] for column in schema["outputs"]] == list(expected)
+    np.testing.assert_allclose(values[:, :3], expected[["load", "calls", "rain"]], 1e-4, 1e-4)
+    assert (values[:, 2] == 0).tolist() == (expected.rain == 0).tolist()
+    skies = np.array(schema["outputs"][3]["fields"]["values"])
+    assert skies[values[:, 3].astype(int)].tolist() == expected.sky.tolist()
+    assert b"ensemble.py" not in (here / "model.onnx").read_bytes()
+
+
+def test_an_image_model_gives_torchs_pixels(here):
+    data = vegan.ImageFolder(shaded_folder(here / "shades"))
+    model = fit_table(data, steps=3, model=vegan.GoldACGAN())
+    model.export("model.onnx")
+    noise, labels = torch.randn(5, model.generator.latent + 1), torch.arange(5.0)[:, None] % 3
+    expected = as_bytes(model.generator(noise[:, :-1], labels)).permute(0, 2, 3, 1).numpy()
+    pixels, _ = run("model.onnx", noise, labels.tolist())
+    assert pixels.dtype == np.uint8
+    assert pixels.astype(int) == pytest.approx(expected.astype(int), abs=1)
+
+
+def test_export_never_replaces_the_model(days_run):
+    assert ".onnx" in refusal(f"export {days_run} --out {days_run}/model.safetensors")

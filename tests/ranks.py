@@ -1,0 +1,54 @@
+"""Runs `vegan fit` commands on two real processes, and records what each one saw.
+
+Each line of the file given is a command. One launch serves them all, since starting takes longest.
+"""
+
+import shlex
+import sys
+from pathlib import Path
+
+import lightning
+import torch
+
+from vegan.cli import main
+
+
+class Record(lightning.Callback):
+    def on_train_start(self, trainer, model):
+        self.seen = {"rows": [], "noise": [], "perturbed": []}
+
+    def on_train_batch_start(self, trainer, model, batch, _):
+        self.seen["rows"].append(batch.outputs if batch.pool is None else batch.pool)
+        self.seen["perturbed"].append(batch.auxiliary - batch.labels)
+
+    def on_before_backward(self, trainer, model, loss):
+        self.seen["noise"].append(torch.get_rng_state())
+
+    def on_train_end(self, trainer, model):
+        ended = {"state": model.state_dict(), "known": model.data.known, "step": model.global_step}
+        name = Path(trainer.default_root_dir).name if trainer.is_global_zero else None
+        torch.save(
+            self.seen | ended, f"{trainer.strategy.broadcast(name)}.{trainer.global_rank}.pt"
+        )
+
+
+class Crash(lightning.Callback):
+    """Stops both processes before one update, once."""
+
+    def __init__(self, at: int):
+        self.at = at
+
+    def on_train_batch_start(self, trainer, *_):
+        if trainer.global_step == self.at and not trainer.ckpt_path:
+            raise OSError("power cut")
+
+
+if __name__ == "__main__":
+    torch.distributed.destroy_process_group = torch.distributed.barrier  # keep it for the next
+    for line in Path(sys.argv[1]).read_text().splitlines():
+        try:
+            main(shlex.split(line))
+        except SystemExit as stop:
+            if "power cut" not in str(stop.code):
+                raise
+        torch.distributed.barrier()

@@ -1,0 +1,37 @@
+"""Precision and placement, which the formulas should not have to mention."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+import torch
+from torch import Tensor
+
+Arguments = ParamSpec("Arguments")
+
+
+def has_bfloat16(device_type: str) -> bool:
+    """Whether the hardware itself computes in it. Emulated, it is slower than float32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def beside(like: Tensor, values: Any) -> Tensor:
+    """`values` on the device of `like`, without making the host wait for that device."""
+    return torch.as_tensor(values).to(like.device, non_blocking=True)
+
+
+def full_precision(function: Callable[Arguments, Tensor]) -> Callable[Arguments, Tensor]:
+    """Under mixed precision, run in float32. A distance is a small difference of large sums."""
+
+    @functools.wraps(function)
+    def precise(*args: Any, **kwargs: Any) -> Tensor:
+        kind = next(each for each in args if isinstance(each, Tensor)).device.type
+        if not (torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)):
+            return function(*args, **kwargs)
+        floats: Any = (each.float() if isinstance(each, Tensor) else each for each in args)
+        with torch.autocast(kind, enabled=False):
+            return function(*floats, **kwargs)
+
+    return precise
