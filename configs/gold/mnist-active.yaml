@@ -10,10 +10,12 @@ model:
     beta: 0
     reweight_from: 0.5
     exact_weight: 0
+    consistency: 0
     uniform_classes: true  # assumed
     lr: 2.0e-4
     critic_lr: 2.0e-4
     betas: [0.5, 0.999]
+    weight_decay: 0
     decay: 0
     averaging: 0
     keep_best: false

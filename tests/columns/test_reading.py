@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from vegan import InputError
-from vegan.columns.reading import read_table
+from vegan import InputError, Table
+from vegan.columns.reading import Form, read_table
 from vegan.columns.writing import write_table
 
 CLEAN = "temp,n,town\n1.5,3,Málaga\n-2.25,4,NA\n10.0,5,Logroño\n"
@@ -21,13 +21,54 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
     "empty column": CLEAN.replace("\n", ",\n").encode(),
     "index": EXPECTED.to_csv().encode(),
+    "named by pandas": EXPECTED.to_csv(index_label="Unnamed: 0").encode(),
+    "old mac": CLEAN.replace("\n", "\r").encode(),
+    "excel's hint": ("sep=;\r\n" + CLEAN.replace(",", ";")).encode("utf-8-sig"),
+    "saved twice": CLEAN.replace(",", ";").replace("\n", ";,,\n").encode(),
 }
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.TXT", "a.tsv"])
 @pytest.mark.parametrize("form", SAVED)
-def test_a_file_as_people_save_it_reads_like_the_clean_one(form, tmp_path):
-    (tmp_path / "a.csv").write_bytes(SAVED[form])
-    pd.testing.assert_frame_equal(read_table(tmp_path / "a.csv", ["temp"]), EXPECTED)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(form, name, tmp_path):
+    (tmp_path / name).write_bytes(SAVED[form])
+    pd.testing.assert_frame_equal(read_table(tmp_path / name, ["TEMP"]), EXPECTED)
+
+
+def test_a_workbook_with_a_title_and_notes(tmp_path):
+    def write(**sheets):
+        with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+            for name, frame in sheets.items():
+                frame.to_excel(book, sheet_name=name, startrow=2, startcol=1, index=False)
+                book.sheets[name]["A1"] = "Weather"
+
+    write(notes=pd.DataFrame({"made": ["in 2020"]}), blank=pd.DataFrame(), data=EXPECTED)
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a.xlsx", ["temp"]), EXPECTED)
+    write(old=EXPECTED[:1], new=EXPECTED)
+    with pytest.raises(InputError, match=r"both 'old' and 'new'.*--data\.sheet"):
+        read_table(tmp_path / "a.xlsx", ["temp"])
+    assert len(read_table(tmp_path / "a.xlsx", ["temp"], form=Form(sheet="new"))) == 3
+
+
+def test_another_code_page_must_be_named(tmp_path):
+    (tmp_path / "a.csv").write_bytes("x,город\n1,Москва\n2,Казань\n".encode("cp1251"))
+    with pytest.raises(InputError, match=r"--data\.encoding"):
+        read_table(tmp_path / "a.csv")
+    assert read_table(tmp_path / "a.csv", form=Form("cp1251"))["город"][0] == "Москва"
+
+
+@pytest.mark.parametrize(("decimal", "values"), [("point", [1234, 2500]), ("comma", [1.234, 2.5])])
+def test_an_option_settles_the_decimal_mark(decimal, values, tmp_path):
+    (tmp_path / "a.csv").write_text("x;price\n1;1,234\n2;2,500\n3;7\n")
+    with pytest.raises(InputError, match=r"'1,234'.*--data\.decimal"):
+        _ = Table(tmp_path / "a.csv", "x").source
+    assert read_table(tmp_path / "a.csv", form=Form(decimal=decimal)).price[:2].tolist() == values
+
+
+@pytest.mark.parametrize("word", ["", "NA", "n/a", "#N/A", "NaN", "NULL", "None", "-", "?", "."])
+def test_the_usual_spellings_of_missing(word, tmp_path):
+    (tmp_path / "a.csv").write_text(f"x,y,z\n1,2.5,TRUE\n2,{word},{word}\n")
+    assert read_table(tmp_path / "a.csv").isna().sum().tolist() == [0, 1, 1]
 
 
 def test_codes_and_doubtful_numbers_stay_text(tmp_path):
@@ -56,6 +97,7 @@ def test_one_column(tmp_path):
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv", "a,a\n1,2\n", "two columns are named 'a'"),
         ("a.csv", "a,b\n1,2\n3,4,5\n", "Expected 2 columns, got 3"),
+        ("a.xlsx", "a,b\n1,2\n", "cannot be read"),
         ("a.parquet", "a,b\n1,2\n", "cannot be read"),
     ],
 )

@@ -48,7 +48,6 @@ def test_a_periodic_label_wraps():
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ([1.0, None, 3.0], "1 of 3 values are missing, first in data row 2"),
         ([1.0, 2.0, np.inf], "data row 3 is infinite"),
         (["1.5", "oops", "2"], "data row 2 has the text 'oops'"),
         (["$1.50", "$2", "$3"], r"has the text '\$1.50'"),

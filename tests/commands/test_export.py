@@ -20,6 +20,8 @@ def run(path, noise, labels):
 
 def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
     days["hour"] = np.arange(len(days)) % 24
+    days["big"] = 1e9 + 0.123 + days.pop("load") / 100 + np.random.default_rng(0).pareto(0.7, 400)
+    days.insert(3, "load", days.pop("big"))
     model = fit_table(days, ["temp", "kind", "hour"], periods={"hour": 24}, ignore="date")
     model.save("model.safetensors")
     vegan_command("export model.safetensors --out model.onnx")
@@ -32,7 +34,9 @@ def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
     encoded = model.generator(noise[:, :-1], model.schema.encode_labels(given))
     expected = model.schema.decode_outputs(encoded)
     assert [column["fields"]["name"] for column in schema["outputs"]] == list(expected)
-    np.testing.assert_allclose(values[:, :3], expected[["load", "calls", "rain"]], 1e-4, 1e-4)
+    assert model.schema.outputs[0].unit
+    numbers = expected[["load", "calls", "rain"]] - [1e9, 0, 0]
+    np.testing.assert_allclose(values[:, :3] - [1e9, 0, 0], numbers, 1e-4, 1e-4)
     assert (values[:, 2] == 0).tolist() == (expected.rain == 0).tolist()
     skies = np.array(schema["outputs"][3]["fields"]["values"])
     assert skies[values[:, 3].astype(int)].tolist() == expected.sky.tolist()

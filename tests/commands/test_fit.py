@@ -65,7 +65,7 @@ def test_names_stay_names(typed, names, days, here):
         (None, "x", "t.csv: no such file"),
         ("", "x", "t.csv: the file is empty"),
         ("temp,y\n1,2\n", "tmep", "t.csv: there is no column 'tmep'; did you mean 'temp'?"),
-        ("x,y\n1,2\n2,NA\n3,4\n", "x", "t.csv: column 'y': 1 of 3 values are missing"),
+        ("x,y\n1,NA\nNA,2\n", "x", "t.csv: no row is left to use: 1 lack a label and 1 have no"),
         ("x,y\n1,2\n2,inf\n3,4\n", "x", "t.csv: column 'y': data row 2 is infinite"),
         ("x,y\n1,2\n2,two\n3,4\n", "x", "t.csv: column 'y': data row 2 has the text 'two'"),
         ("x,id\n" + "".join(f"1,u{i}\n" for i in range(99)), "x", "t.csv: column 'id': has 99"),

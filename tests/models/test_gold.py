@@ -10,7 +10,7 @@ from vegan import GoldACGAN, InputError, Synthetic
 from vegan.callbacks import ActiveLearning, CapacityCurve
 from vegan.data.laws import SixGaussians
 from vegan.maths.seeds import seeded
-from vegan.models.refit import fit_rejector
+from vegan.models.refit import fit_class_rejector
 from vegan.nets.class_critic import ClassCritic
 from vegan.nets.generator import Generator
 from vegan.sampling.queries import choose_queries
@@ -54,7 +54,7 @@ def skewed(request):
             ClassCritic(layout, request.param),
         )
         for _ in range(3):
-            model.rejector = fit_rejector(model, critic, data, 0.1, steps=200)
+            model = fit_class_rejector(model, critic, data, 0.1, steps=200)
             critic = model.rejector.critic.requires_grad_()
     return model
 
@@ -91,7 +91,7 @@ def test_rejection_works_from_the_file_alone(tmp_path):
     draws = vegan.load(tmp_path).sample(n=7, rejection=0.3)
     assert draws.label.tolist() == [0] * 7 + [1] * 7
     assert draws.equals(model.sample(n=7, rejection=0.3))
-    with pytest.raises(InputError, match="only GoldACGAN"):
+    with pytest.raises(InputError, match=r"--model\.rejection"):
         dataclasses.replace(model, rejector=None).sample(rejection=0.3)
 
 

@@ -19,6 +19,7 @@ from vegan.maths.seeds import stream
 from vegan.report.image_plots import contact_sheet
 from vegan.report.page import png, styled
 from vegan.sampling.queries import Query, choose_queries
+from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
 MAX_SHEET_IMAGES = 200
@@ -42,8 +43,8 @@ def main(argv: list[str]) -> None:
         raise InputError(f"{taken[0]}: exists, and may hold your work; choose another --out")
 
     model = load_model(options.run, options.generator, options.critic)
-    if model.rejector is None:
-        raise InputError(f"{options.run}: queries need a stored critic, which only GoldACGAN saves")
+    if not isinstance(model.rejector, Rejector):
+        raise InputError(f"{options.run}: queries need the class critic that only GoldACGAN saves")
     data = _run_data(options.run, model)
     if not len(pool := data.unlabelled_rows()):
         raise InputError(f"{data.path}: every training image has a label already")

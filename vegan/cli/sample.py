@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from vegan.cli.own_networks import add_network_options, load_model
 from vegan.columns.cells import type_cells
-from vegan.columns.reading import read_table
+from vegan.columns.reading import Form, read_table
 from vegan.columns.schema import Schema, find_column
 from vegan.columns.writing import check_table_path, write_table
 from vegan.errors import InputError, blame
@@ -35,6 +35,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--n", type=int, help="draws for each condition (default: 1, or 1000 behind quantiles)")
     add("--quantiles", type=float, nargs="+", metavar="LEVEL", help="write these in place of draws")
     add("--seed", type=int, default=0, help="one seed gives the same draws (default: 0)")
+    add("--encoding", help="the conditions' code page, such as cp1251")
+    add("--decimal", choices=["point", "comma"], help="their decimal mark, if no cell settles it")
+    add("--sheet", help="their sheet, if several may hold them")
     add_network_options(parser)
     add("--rejection", type=float, metavar="P", help="reject draws by GOLD, shifted to quantile P")
     add(
@@ -63,7 +66,7 @@ def main(argv: list[str]) -> None:
         elif schema.image:
             parts = _with_progress(model.sample_parts(frame, n, *request), count)
             by_class = find_column(schema.label_names[0], frame) if schema.has_class_label else None
-            write_images(parts, options.out, n, by_class)
+            write_images(parts, options.out, n, count, by_class)
         else:
             write_table(_with_progress(model.sample_parts(frame, n, *request), count), options.out)
     if model.acceptance is not None:
@@ -87,7 +90,8 @@ def _protect_inputs(options: argparse.Namespace) -> None:
 
 def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
     if options.conditions:
-        return read_table(options.conditions, schema.label_names, schema.text_names)
+        form = Form(options.encoding, options.decimal, options.sheet, "--")
+        return read_table(options.conditions, schema.label_names, schema.text_names, form=form)
     if not options.label:
         return as_frame(None, schema)
     cells = {}
@@ -100,10 +104,10 @@ def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
             raise InputError(
                 f"--label gives {name!r} twice; for several conditions use --conditions"
             )
-        cells[name] = [value.strip()]
+        cells[name] = pd.Series([value.strip()])
     if absent := [name for name in schema.label_names if name not in cells]:
         raise InputError(f"the model also needs --label {absent[0]}=VALUE")
-    return type_cells(pd.DataFrame(cells), schema.text_names)
+    return type_cells(cells, schema.text_names)
 
 
 def _with_progress(parts: Iterator[Any], count: int) -> Iterator[Any]:

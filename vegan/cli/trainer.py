@@ -17,13 +17,13 @@ from vegan.cli.arguments import NAME_OPTIONS, append_more_labels, quote_names, r
 from vegan.cli.own_networks import load_model
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
-from vegan.metrics.capacity import STEPS
+from vegan.metrics.options import JudgeOptions
 from vegan.models import ConditionalGAN
 from vegan.sampling.sampler import Sampler
 from vegan.training.folder import RunFolder
 from vegan.training.processes import is_first
 from vegan.training.tracking import finish_wandb, wandb_logger
-from vegan.training.trainer import DEFAULTS, make_trainer, quiet
+from vegan.training.trainer import DEFAULTS, device_type, make_trainer, quiet
 
 
 class Parser(LightningArgumentParser):
@@ -77,18 +77,7 @@ class TrainerCLI(LightningCLI):
             type=str | None,
             help="For `fit`: log to this PROJECT or ENTITY/PROJECT, and test at the end.",
         )
-        # A class would cost `fit` the import of the plots, so the judge's options are listed here.
-        parser.add_argument(
-            "--judge.capacity_steps",
-            type=int,
-            default=STEPS,
-            help="For `test`: the classifier's steps.",
-        )
-        parser.add_argument(
-            "--judge.rejection",
-            type=list[float] | None,
-            help="For `test`: also measure fitting capacity under rejection at these quantiles.",
-        )
+        parser.add_class_arguments(JudgeOptions, "judge", instantiate=False)
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would let a checkpoint's settings silently overrule the command line."""
@@ -106,9 +95,16 @@ class TrainerCLI(LightningCLI):
         options = dict(self._get(self.config_init, "trainer"))
         if self.command == "test":
             self.model.prepare(self.datamodule, self._load(self.folder.model))
-            options |= {"devices": 1, "num_nodes": 1, "strategy": "auto", "logger": False}
+            options |= {
+                "precision": "32-true",
+                "devices": 1,
+                "num_nodes": 1,
+                "strategy": "auto",
+                "logger": False,
+            }
             options |= {"callbacks": [self._judge()], "enable_checkpointing": False}
             return make_trainer(self.model, self.datamodule, None, **options)
+        self.model.accelerated = device_type(options) == "cuda"
         self.checkpoint = self._find_checkpoint()
         source = None if self.checkpoint else self.settings.init_from
         self.model.prepare(self.datamodule, source and self._load(source))

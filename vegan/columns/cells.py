@@ -5,7 +5,8 @@ from collections.abc import Collection
 import pandas as pd
 import pyarrow as pa
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
+MISSING = ("", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "none", "-", "--", "—", ".", "?")
+MARKS: dict[str | None, tuple[str, str | None]] = {"point": (".", ","), "comma": (",", ".")}
 FORMULA_START = r"[=+\-@\t\r]"
 NUMBER = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
 COMMA_DECIMAL = r"(?i)[+-]?\d*,\d+(e[+-]?\d+)?"
@@ -15,40 +16,56 @@ CODE = r"0\d+|\d{19,}"
 
 
 def type_cells(
-    cells: pd.DataFrame, text: Collection[str] = (), codes: Collection[str] = ()
+    cells: dict[str, pd.Series],
+    text: Collection[str] = (),
+    codes: Collection[str] = (),
+    decimal: str | None = None,
+    missing: Collection[str] = (),
 ) -> pd.DataFrame:
-    comma = _has_decimal_commas(cells.head(1000))
+    """`cells` is emptied as its columns are typed, so that a long table is never held twice."""
+    marks = MARKS.get(decimal) or _decimal_mark([column[:1000] for column in cells.values()])
     text, codes = ({name.casefold() for name in names} for names in (text, codes))
     columns = {}
-    for name, column in cells.items():
-        typed = as_text(column) if name.casefold() in text else _typed(column, comma)
-        if name.casefold() in codes and typed.dtype == "float64" and (typed % 1 != 0).any():
+    for name in list(cells):
+        column = cells.pop(name)
+        column = column.mask(column.isin(missing), "") if missing else column
+        typed = as_text(column) if name.casefold() in text else _typed(column, *marks)
+        if name.casefold() in codes and typed.dtype == "float64" and (typed % 1 > 0).any():
             typed = as_text(column)
         columns[name] = typed
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
-def _has_decimal_commas(cells: pd.DataFrame) -> bool:
-    """True where some cell can only be read so. "1,234" alone settles nothing, and stays text."""
-    flat = pd.concat([column for _, column in cells.items()], ignore_index=True)
+def _decimal_mark(heads: list[pd.Series]) -> tuple[str, None]:
+    """A comma where some cell can only be read so. "1,234" settles nothing, and stays text."""
+    flat = pd.concat([pd.Series(dtype="str"), *heads], ignore_index=True)
     commas = flat[flat.str.fullmatch(COMMA_DECIMAL)]
-    if commas.str.fullmatch(COMMA_THOUSANDS).all():
-        return False
-    return len(commas) > flat.str.fullmatch(r"[+-]?\d*\.\d+").sum()
+    settled = not commas.str.fullmatch(COMMA_THOUSANDS).all()
+    return "," if settled and len(commas) > flat.str.fullmatch(
+        r"[+-]?\d*\.\d+"
+    ).sum() else ".", None
 
 
-def _typed(cells: pd.Series, comma: bool) -> pd.Series:
+def _typed(cells: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
     lower = cells.str.lower()
     missing = lower.isin(MISSING)
-    if lower.isin(("true", "false")).all():
-        return lower == "true"
+    if missing.all():
+        return as_text(cells)
+    if (missing | lower.isin(("true", "false"))).all():
+        return (
+            (lower == "true").astype("boolean").mask(missing) if missing.any() else lower == "true"
+        )
     values = cells.mask(missing)
-    if comma:
+    if thousands:
+        grouped = values.str.fullmatch(
+            rf"[+-]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{decimal}\d*)?"
+        )
+        values = values.mask(grouped, values.str.replace(thousands, ""))
+    if decimal == ",":
         # Beside decimal commas a point may mark thousands, so it is not read as a decimal.
         values = values.str.replace(".", "·").str.replace(",", ".")
     # With a blank among them, whole numbers become floats, which hold 15 digits.
-    code = CODE + r"|\d{16,}" if missing.any() else CODE
-    if missing.all() or values.str.fullmatch(code).any():
+    if values.str.fullmatch(CODE + r"|\d{16,}" if missing.any() else CODE).any():
         return as_text(cells)
     numbers = pa.array(values.str.removeprefix("+"))
     # A cast that fails is slow on a long column, so a short stretch is tried first.
@@ -64,3 +81,7 @@ def _typed(cells: pd.Series, comma: bool) -> pd.Series:
 def as_text(cells: pd.Series) -> pd.Series:
     """Only a blank is missing here: "NA" and "None" are common names of categories."""
     return cells.mask(cells == "").str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
+
+
+def first_row(rows: pd.Series) -> str:
+    return f"data row {rows.index[0] + 1}"

@@ -1,16 +1,21 @@
 """The kinds of column. Each turns its values into one coordinate."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from vegan.columns.cells import MISSING, NUMBER
+from vegan.columns.cells import MISSING, NUMBER, first_row
+from vegan.columns.limits import MAX_CATEGORIES
+from vegan.columns.times import Time
 from vegan.errors import InputError, suggest
 
-MAX_CATEGORIES = 1000
+MAX_MAGNITUDE = 1e150  # its square is still a float
+# A standard deviation of this many typical deviations marks heavy tails; a normal law has 1.5.
+HEAVY, POWER = 10, 5
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Number:
     Attributes:
         low, high: The range seen in training.
         floor, ceiling: Limits that no draw passes, if any.
+        median, unit: For a heavy-tailed column, where and on what scale its tails are pulled in.
     """
 
     name: str
@@ -31,6 +37,8 @@ class Number:
     floor: float | None = None
     ceiling: float | None = None
     whole: bool = False
+    median: float = 0.0
+    unit: float | None = None
 
     @classmethod
     def fit(cls, name: str, column: pd.Series) -> Self:
@@ -39,20 +47,28 @@ class Number:
         counts = np.unique(values, return_counts=True)[1]
         floor = low if _is_limit(counts) else 0.0 if low >= 0 else None
         ceiling = high if _is_limit(counts[::-1]) else None
-        scale = float(values.std()) if high > low else abs(low) or 1.0
+        median, unit = _tails(values)
+        tamed = bend((values - median) / unit, 1 / POWER) if unit else values
+        center, scale = float(tamed.mean()), float(tamed.std()) if high > low else abs(low) or 1.0
         whole = bool((values == values.round()).all())
         dtype = str(getattr(column.dtype, "numpy_dtype", column.dtype))
         dtype = "float64" if dtype == "object" else dtype
-        return cls(name, dtype, float(values.mean()), scale, low, high, floor, ceiling, whole)
+        return cls(name, dtype, center, scale, low, high, floor, ceiling, whole, median, unit)
 
     def coordinate(self, value: Any) -> Any:
+        if self.unit is not None:
+            value = bend((value - self.median) / self.unit, 1 / POWER)
         return (value - self.center) / self.scale
+
+    def value(self, coordinate: Any) -> Any:
+        tamed = coordinate * self.scale + self.center
+        return tamed if self.unit is None else bend(tamed, POWER) * self.unit + self.median
 
     def encode(self, column: pd.Series) -> np.ndarray:
         return self.coordinate(_numbers(column))
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
-        values = coordinates.astype(np.float64) * self.scale + self.center
+        values = self.value(coordinates.astype(np.float64))
         # Compared as encoded, so that a draw at a limit comes back as exactly that limit.
         if self.floor is not None:
             values[coordinates <= np.float32(self.coordinate(self.floor))] = self.floor
@@ -72,6 +88,10 @@ class Periodic:
     name: str
     period: float
 
+    @property
+    def scale(self) -> float:
+        return self.period / math.tau
+
     def coordinate(self, value: Any) -> Any:
         return value % self.period / self.period * math.tau
 
@@ -79,7 +99,7 @@ class Periodic:
         return self.coordinate(_numbers(column))
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
-        return coordinates.astype(np.float64) / math.tau * self.period
+        return coordinates.astype(np.float64) * self.scale
 
 
 @dataclass(frozen=True)
@@ -105,8 +125,6 @@ class Category:
                 f"has {len(values):,} different values in {len(column):,} rows, such as "
                 f"{values[0]!r}, so it looks like an ID or a date; leave it out with --data.ignore"
             )
-        if not values:
-            raise InputError("is blank")
         if all(isinstance(value, float) and value.is_integer() for value in values):
             values = [int(value) for value in values]  # a blank cell makes whole numbers floats
         values.sort(key=lambda value: (isinstance(value, str), value))
@@ -133,23 +151,42 @@ class Category:
         return values.array.take(coordinates.astype(np.intp))
 
 
-Column = Number | Periodic | Category
+Column = Number | Periodic | Category | Time
 
 
 def infer_column(name: str, column: pd.Series, category: bool, period: float | None) -> Column:
     """Choose a kind from the values, unless the user named a category or a period."""
+    if column.empty:
+        raise InputError("is blank")
     if category or column.dtype in ("bool", "boolean", "category"):
         return Category.fit(name, column)
     if period is not None:
         if not 0 < period < math.inf:
             raise InputError(f"a period must be positive, not {period}")
-        return Periodic(name, period)
+        return Periodic(name, float(period))
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.infer_dtype(column) in (
         "decimal", "floating", "integer", "mixed-integer-float"
     ):  # fmt: skip
         return Number.fit(name, column)
     _refuse_spoilt_numbers(column)
     return Category.fit(name, column, named=False)
+
+
+def bend(x: Any, power: float) -> Any:
+    """sign(x)·((1 + |x|)^power − 1), for numbers, arrays or tensors. 1/power undoes it.
+
+    >>> bend(-3, 0.5), bend(-1, 2)
+    (-1.0, -3)
+    """
+    return ((x > 0) * 2 - 1) * ((1 + abs(x)) ** power - 1)
+
+
+def _tails(values: np.ndarray) -> tuple[float, float | None]:
+    """Standardised as it is, a heavy-tailed column would have all its usual values at one point."""
+    median = float(np.median(values))
+    deviations = np.abs(values[values != median] - median)
+    unit = float(np.median(deviations)) if len(deviations) else math.inf
+    return (median, unit) if values.std() > HEAVY * unit else (0.0, None)
 
 
 def _is_limit(counts: np.ndarray) -> bool:
@@ -168,9 +205,11 @@ def _refuse_spoilt_numbers(column: pd.Series) -> None:
     if (plain | dressed).mean() > 0.5 and not plain.all():
         # Name a word before a decimal comma, which may be fine.
         odd = text[~plain & ~dressed] if (~plain & ~dressed).any() else text[~plain]
+        marks = re.fullmatch(r"[-+\d.,]+", odd.iloc[0])
+        option = "--data.decimal point or comma" if marks else "it to --data.missing"
         raise InputError(
-            f"{_where(odd)} has the text {odd.iloc[0]!r} where a plain number is expected; "
-            "correct it, or name the column in --data.categories or --data.ignore"
+            f"{first_row(odd)} has the text {odd.iloc[0]!r} where a plain number is expected; "
+            f"correct it, give {option}, or name the column in --data.categories or --data.ignore"
         )
 
 
@@ -180,22 +219,18 @@ def _numbers(column: pd.Series) -> np.ndarray:
         text = text.mask(text.str.lower().isin(MISSING))
         odd = text[text.notna() & ~text.str.fullmatch(NUMBER)]
         if len(odd):
-            raise InputError(f"{_where(odd)} has the text {odd.iloc[0]!r}, not a number")
+            raise InputError(f"{first_row(odd)} has the text {odd.iloc[0]!r}, not a number")
         column = text.astype("float64")
     refuse_missing(column)
     values = column.to_numpy(np.float64)
-    if np.isinf(values).any():
-        raise InputError(f"{_where(column[np.isinf(values)])} is infinite")
+    if (huge := np.abs(values) > MAX_MAGNITUDE).any():
+        raise InputError(f"{first_row(column[huge])} is infinite, or beyond {MAX_MAGNITUDE:g}")
     return values
 
 
 def refuse_missing(column: pd.Series) -> None:
     if len(holes := column[column.isna()]):
         raise InputError(
-            f"{len(holes):,} of {len(column):,} values are missing, first in {_where(holes)}; "
-            "fill them, drop those rows, or leave the column out"
+            f"{len(holes):,} of {len(column):,} values are missing, first in {first_row(holes)}; "
+            "fill them, or drop those rows"
         )
-
-
-def _where(rows: pd.Series) -> str:
-    return f"data row {rows.index[0] + 1}"

@@ -1,33 +1,55 @@
-"""A CSV or Parquet file as a typed DataFrame."""
+"""A delimited text, Excel or Parquet file as a typed DataFrame."""
 
 import csv
-import io
 import itertools
 import logging
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import charset_normalizer
 import clevercsv
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
+import python_calamine
 
 from vegan.columns.cells import as_text, type_cells
-from vegan.errors import InputError, blame
+from vegan.columns.limits import check_size
+from vegan.errors import InputError, blame, suggest
 
 PARQUET = (".parquet", ".pq")
-HEAD_LINES = 30
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+HEAD_LINES, DELIMITERS = 30, ",;\t|"
 # Given every encoding, the detector takes a short UTF-8 file for Cyrillic or Japanese.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MAX_CHAOS = 0.2  # the detector's own line between text and noise
+FAULTS = pa.ArrowException, csv.Error, clevercsv.Error, python_calamine.CalamineError, UnicodeError
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Form:
+    """What a user settles where a file leaves it open. `options` is their prefix in messages."""
+
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    sheet: str | None = None
+    options: str = "--data."
+
+
 def read_table(
-    path: Path, names: Collection[str] = (), text: Collection[str] = (), codes: Collection[str] = ()
+    path: Path,
+    names: Collection[str] = (),
+    text: Collection[str] = (),
+    codes: Collection[str] = (),
+    form: Form | None = None,
+    missing: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read a table as people save it.
 
@@ -35,24 +57,30 @@ def read_table(
         names: Columns that the header should hold. They tell it from a title above it.
         text: Columns to leave as text, even where they look like numbers.
         codes: Columns of categories, where decimals stay text: 1.1 and 1.10 may differ.
+        missing: More spellings of a missing number.
     """
+    form, kind = form or Form(), path.suffix.lower()
     with blame(path):
         if not path.is_file():
             raise InputError("is a folder, not a table" if path.is_dir() else "no such file")
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-            raise InputError("workbooks cannot be read; save the sheet as CSV")
+        check_size(file_bytes=path.stat().st_size)
         try:
-            if path.suffix.lower() in PARQUET:
+            if kind in PARQUET:
+                described = pyarrow.parquet.read_metadata(path)
+                check_size(described.num_rows, described.num_columns)
                 return tidy(pd.read_parquet(path))
-            return tidy(type_cells(_read_cells(path, names), text, codes))
-        except (pa.ArrowException, csv.Error, clevercsv.Error) as error:
+            header, cells = (_read_sheet if kind in WORKBOOKS else _read_text)(path, names, form)
+        except FAULTS as error:
             raise InputError(f"cannot be read: {error}") from None
+        decimal = "point" if kind in WORKBOOKS else form.decimal
+        return tidy(type_cells(_named(path, header, cells), text, codes, decimal, missing))
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Plain, distinct column names over at least one row. A named index counts as a column."""
+    check_size(*frame.shape)
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
@@ -62,54 +90,96 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _read_cells(path: Path, names: Collection[str]) -> pd.DataFrame:
-    """Every cell as stripped text, without empty rows or nameless columns."""
-    decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=math.inf).best()
-    if decoded is None:
-        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252, nor named .parquet")
-    content = io.StringIO(str(decoded), newline=None)
-    head = list(itertools.islice(content, HEAD_LINES))
-    dialect = clevercsv.Sniffer().sniff("".join(head), delimiters=list(",;\t|"))
+def _read_text(path: Path, names: Collection[str], form: Form) -> tuple[list[str], pd.DataFrame]:
+    encoding = form.encoding or _guess_encoding(path, f"{form.options}encoding")
+    try:
+        with path.open(encoding=encoding) as file:
+            head = [line.lstrip("\ufeff") for line in itertools.islice(file, HEAD_LINES)]
+            lines = len(head) + sum(part.count("\n") for part in iter(lambda: file.read(2**20), ""))
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}") from None
+    sample = "".join(line[:2000].rstrip("\n") + "\n" for line in head)
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(DELIMITERS))
     delimiter = (dialect and dialect.delimiter) or ","
-    skipped, header = _find_header(head, delimiter, names)
-    _refuse_repeats([name for name in header if name])
-
-    content.seek(sum(len(line) for line in head[:skipped]))
-    body = content.read()
-    if not body.strip():
+    reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+    rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    place, header = _find_header(rows, names)
+    check_size(lines, len(header))
+    if not "".join(head[(skipped := ends[place]) :]).strip() and lines <= HEAD_LINES:
         raise InputError("the table has no rows")
     places = [str(place) for place in range(len(header))]
-    cells = pyarrow.csv.read_csv(
-        io.BytesIO(body.encode()),
-        pyarrow.csv.ReadOptions(column_names=places),
+    return header, pyarrow.csv.read_csv(
+        path,
+        pyarrow.csv.ReadOptions(column_names=places, skip_rows=skipped, encoding=encoding),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=True,
             invalid_row_handler=lambda row: "error" if row.text.strip(f"{delimiter} ") else "skip",
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.large_string())),
     ).to_pandas()
-    columns = {}
-    for place, name in enumerate(header):
-        column = cells[str(place)].str.strip()
+
+
+def _guess_encoding(path: Path, option: str) -> str:
+    guess = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    if guess is None or (guess.encoding == "cp1252" and guess.chaos > MAX_CHAOS):
+        raise InputError(
+            f"is not text in UTF-8, UTF-16 or Windows-1252; name its code page: {option} cp1251"
+        )
+    if guess.encoding == "cp1252":  # no detector can tell the Latin code pages apart
+        log.warning("%s: read as Windows-1252; for another code page, give %s.", path, option)
+    return guess.encoding
+
+
+def _read_sheet(path: Path, names: Collection[str], form: Form) -> tuple[list[str], pd.DataFrame]:
+    """The sheet that is named, or else the one that holds the most of `names`."""
+    with pd.ExcelFile(path, "calamine") as book:
+        if form.sheet and form.sheet not in book.sheet_names:
+            raise InputError(
+                f"has no sheet {form.sheet!r}; {suggest(form.sheet, book.sheet_names)}"
+            )
+        sheets = book.parse([form.sheet] if form.sheet else None, None, dtype=str, na_filter=False)
+    heads = {name: cells[:HEAD_LINES].to_numpy().tolist() for name, cells in sheets.items()}
+    scores = {name: max(_matches(rows, names)) for name, rows in heads.items() if rows}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"both {best[0]!r} and {best[1]!r} may hold the table; choose with {form.options}sheet"
+        )
+    place, header = _find_header(heads[best[0]] if best else [], names)
+    return header, sheets[best[0]][place + 1 :]
+
+
+def _find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, list[str]]:
+    """The place and cells of the row with the most of `names`; of equals, the first full one."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise InputError("the file is empty")
+    ranks = [
+        (found, 2 * n > max(filled)) for found, n in zip(_matches(rows, names), filled, strict=True)
+    ]
+    place = ranks.index(max(ranks))
+    return place, as_text(pd.Series(rows[place]).str.strip()).fillna("").tolist()
+
+
+def _matches(rows: Sequence[Sequence[str]], names: Collection[str]) -> Iterator[int]:
+    wanted = {name.casefold() for name in names}
+    return (len(wanted & {cell.strip().casefold() for cell in row}) for row in rows)
+
+
+def _named(path: Path, header: list[str], cells: pd.DataFrame) -> dict[str, pd.Series]:
+    """Stripped cells by name, without empty rows or nameless columns. It empties `cells`."""
+    header = ["" if name == "Unnamed: 0" or not name.strip(DELIMITERS) else name for name in header]
+    _refuse_repeats([name for name in header if name])
+    columns, filled = {}, pd.Series(False, cells.index)
+    for place, (name, key) in enumerate(zip(header, list(cells), strict=True)):
+        column = cells.pop(key).str.strip()
         if name:
             columns[name] = column
-        elif (column != "").any():
+            filled |= column != ""
+        elif (column.str.strip(DELIMITERS) != "").any():
             log.warning("%s: column %d has no name, and is left out.", path, place + 1)
-    frame = pd.DataFrame(columns)
-    return frame[(frame != "").any(axis=1)]
-
-
-def _find_header(head: list[str], delimiter: str, names: Collection[str]) -> tuple[int, list[str]]:
-    """The first row that holds the most of `names`, and how many lines end with it."""
-    reader = csv.reader(head, delimiter=delimiter)
-    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
-    rows = [(cells, lines) for cells, lines in rows if any(cells)]
-    if not rows:
-        raise InputError("the file is empty")
-    wanted = {name.casefold() for name in names}
-    header, lines = max(rows, key=lambda row: len(wanted & {cell.casefold() for cell in row[0]}))
-    return lines, as_text(pd.Series(header)).fillna("").tolist()
+    return columns if filled.all() else {name: columns.pop(name)[filled] for name in list(columns)}
 
 
 def _refuse_repeats(names: list[str]) -> None:

@@ -13,19 +13,22 @@ import torch
 from torch import Tensor
 
 from vegan.columns.kinds import Category, Column, Number, Periodic, infer_column
+from vegan.columns.limits import MAX_COLUMNS
+from vegan.columns.times import DateOrder, Time, fit_times, holds_times
 from vegan.errors import InputError, blame, suggest
 from vegan.maths.label_space import LabelSpace
 from vegan.nets.layout import Layout
 
-KINDS = {kind.__name__: kind for kind in (Number, Periodic, Category)}
+KINDS = {kind.__name__: kind for kind in (Number, Periodic, Category, Time)}
 
 
 @dataclass(frozen=True)
 class Schema:
     """What a model is given and what it draws: a table's `outputs`, or else an `image`.
 
-    Encoded labels have one coordinate a column. Encoded table outputs are the numbers, then each
-    category as a one-hot vector.
+    Encoded labels have one coordinate for each of `labels`, where a column of times has several
+    entries. Encoded table outputs are the numbers, then each category as a one-hot vector. What is
+    missing is NaN.
 
     Attributes:
         image: Channels, height and width.
@@ -34,6 +37,15 @@ class Schema:
     labels: Sequence[Column]
     outputs: Sequence[Number | Category] = dataclasses.field(default_factory=list)
     image: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        for role, columns in (("labels", self.labels), ("outputs", self.outputs)):
+            width = sum(len(c.values) if isinstance(c, Category) else 1 for c in columns)
+            if width > MAX_COLUMNS:
+                raise InputError(
+                    f"its {role} count {width:,} numbers and categories, and the limit is "
+                    f"{MAX_COLUMNS:,}; leave some columns out"
+                )
 
     @classmethod
     def infer(
@@ -44,9 +56,9 @@ class Schema:
         categories: Collection[str] = (),
         periods: Mapping[str, float] | None = None,
         classes: bool = False,
-        unlabelled: bool = False,
+        date_order: DateOrder = None,
     ) -> Self:
-        """`classes` takes labels of whole numbers for categories. `unlabelled` allows blanks."""
+        """`classes` takes labels of whole numbers for categories. Blanks are passed over."""
         periods = periods or {}
         if stray := [name for name in periods if name not in labels or name in categories]:
             raise InputError(
@@ -54,11 +66,14 @@ class Schema:
             )
         columns: dict[str, Any] = {}
         for name in (*labels, *outputs):
-            values = frame[name].dropna() if unlabelled and name in labels else frame[name]
+            values = frame[name].dropna()
             category = name in categories or (classes and name in labels and _is_whole(values))
             with blame(f"column {name!r}"):
-                columns[name] = infer_column(name, values, category, periods.get(name))
-        return cls([columns[name] for name in labels], [columns[name] for name in outputs])
+                if name in labels and not (category or classes) and holds_times(values):
+                    columns[name] = fit_times(name, values, date_order)
+                else:
+                    columns[name] = [infer_column(name, values, category, periods.get(name))]
+        return cls(*([c for name in names for c in columns[name]] for names in (labels, outputs)))
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
@@ -76,7 +91,13 @@ class Schema:
 
     @property
     def label_names(self) -> list[str]:
-        return [column.name for column in self.labels]
+        return list(dict.fromkeys(column.name for column in self.labels))
+
+    @property
+    def shown_labels(self) -> dict[int, Column]:
+        """By the place of its coordinate, the entry that stands for each label: its first."""
+        names = [column.name for column in self.labels]
+        return {names.index(name): self.labels[names.index(name)] for name in self.label_names}
 
     @property
     def has_class_label(self) -> bool:
@@ -100,7 +121,7 @@ class Schema:
     def layout(self) -> Layout:
         space = LabelSpace(
             tuple(len(c.values) if isinstance(c, Category) else 0 for c in self.labels),
-            tuple(isinstance(c, Periodic) for c in self.labels),
+            tuple(bool(getattr(c, "period", None)) for c in self.labels),
         )
         if self.image:
             return Layout(space, tuple(self.image))
@@ -131,18 +152,22 @@ class Schema:
         """A row with a blank label is unlabelled, and gets NaN."""
         names = [find_column(name, frame.columns) for name in self.label_names]
         labelled = frame[names].notna().all(axis=1)
-        labels = torch.full((len(frame), len(names)), math.nan)
+        labels = torch.full((len(frame), len(self.labels)), math.nan)
         labels[torch.tensor(labelled.to_numpy())] = self.encode_labels(frame[labelled])
         return labels
 
     def encode_outputs(self, frame: pd.DataFrame) -> Tensor:
-        numbers = [_encode(column, frame)[:, None] for column in self.numbers]
-        one_hots = [_encode(c, frame)[:, None] == np.arange(len(c.values)) for c in self.categories]
-        return _stack(numbers + one_hots)
+        parts = [_encode(column, frame, holes=True)[:, None] for column in self.numbers]
+        for column in self.categories:
+            places = _encode(column, frame, holes=True)[:, None]
+            parts.append(
+                np.where(np.isnan(places), places, places == np.arange(len(column.values)))
+            )
+        return _stack(parts)
 
     def decode_labels(self, labels: Tensor) -> pd.DataFrame:
-        pairs = zip(self.labels, labels.T.numpy(), strict=True)
-        return pd.DataFrame({column.name: column.decode(values) for column, values in pairs})
+        shown = self.shown_labels.items()
+        return pd.DataFrame({c.name: c.decode(labels[:, place].numpy()) for place, c in shown})
 
     def decode_outputs(self, outputs: Tensor) -> pd.DataFrame:
         """(rows, width) outputs under their own names, units and types."""
@@ -171,10 +196,14 @@ def _is_whole(column: pd.Series) -> bool:
     return pd.api.types.is_any_real_numeric_dtype(column) and bool((column % 1 == 0).all())
 
 
-def _encode(column: Column, frame: pd.DataFrame) -> np.ndarray:
+def _encode(column: Column, frame: pd.DataFrame, holes: bool = False) -> np.ndarray:
     name = column.name if column.name in frame else find_column(column.name, frame.columns)
     with blame(f"column {name!r}"):
-        return column.encode(frame[name])
+        if not (holes and frame[name].hasnans):
+            return column.encode(frame[name]).astype(np.float32)
+        encoded, given = np.full(len(frame), np.nan, np.float32), frame[name].notna()
+        encoded[given] = column.encode(frame[name][given])
+        return encoded
 
 
 def _stack(parts: list[np.ndarray]) -> Tensor:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,6 +24,9 @@ class Batch:
         number: How many batches came before it in the run.
         seed: That of the perturbed labels, which differs between processes.
         pool: Where some rows are unlabelled, the outputs of as many rows again, labelled or not.
+        pool_labels: Theirs, with NaN where a label is unknown or hidden.
+        observed: Where the table has holes, 1 for each output that is there and 0 for the others,
+            which are 0 in `outputs` too.
     """
 
     labels: Tensor
@@ -32,6 +36,8 @@ class Batch:
     number: int = 0
     seed: int = 0
     pool: Tensor | None = None
+    pool_labels: Tensor | None = None
+    observed: Tensor | None = None
 
     @cached_property
     def auxiliary(self) -> Tensor:
@@ -54,7 +60,15 @@ class Batch:
         return rows.unflatten(0, (self.members, -1))
 
     def with_rows(self, index: Tensor) -> "Batch":
-        return replace(self, labels=self.labels[index], outputs=self.outputs[index])
+        rows = {"labels": self.labels, "outputs": self.outputs, "observed": self.observed}
+        taken: dict[str, Any] = {k: v[index] for k, v in rows.items() if v is not None}
+        return replace(self, **taken)
+
+    def masked(self, draws: Tensor) -> Tensor:
+        """(rows, ..., width) draws with their rows' holes, so that no loss can see those cells."""
+        if self.observed is None:
+            return draws
+        return draws * self.observed.view(len(draws), *[1] * (draws.ndim - 2), -1)
 
     def to(self, device: torch.device | str, non_blocking: bool = False) -> "Batch":
         tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}

@@ -8,8 +8,9 @@ import pandas as pd
 import torch
 
 from vegan.columns.pictures import EXTENSIONS, read_pictures
-from vegan.columns.reading import read_table
+from vegan.columns.reading import Form, read_table
 from vegan.columns.schema import Schema, find_column
+from vegan.columns.times import DateOrder
 from vegan.data.names import Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
 from vegan.data.vicinal import VicinalDataModule
@@ -29,6 +30,7 @@ class ImageFolder(VicinalDataModule):
         channels: 1 for grey or 3 for colour. By default, grey if every image is.
         test_path: Another folder or list, for `vegan test` alone.
         more_labels: Lists that `vegan query` wrote and you filled in.
+        date_order, decimal, encoding, sheet: For a list, as for `Table`.
     """
 
     def __init__(
@@ -41,12 +43,17 @@ class ImageFolder(VicinalDataModule):
         channels: Literal[1, 3] | None = None,
         test_path: Path | None = None,
         more_labels: list[Path] | None = None,
+        date_order: DateOrder = None,
+        decimal: Literal["point", "comma"] | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.path, self.test_path, self.more_labels = Path(path), test_path, more_labels or []
         self.labels, self.categories = as_names(labels), as_names(categories)
         self.periods, self.size, self.channels = as_periods(periods), size, channels
+        self.date_order, self.form = date_order, Form(encoding, decimal, sheet)
 
     def load(self, schema: Schema | None) -> Source:
         if schema and not schema.image:
@@ -54,7 +61,8 @@ class ImageFolder(VicinalDataModule):
         listed = self._list(self.path, schema)
         self.files: list[Path] = list(listed.pop("file"))
         with blame(self.path):
-            names = [find_column(name, listed.columns) for name in self.labels] or list(listed)
+            filled = [name for name in listed if listed[name].notna().any()]
+            names = [find_column(name, listed.columns) for name in self.labels] or filled
             if not names or listed[names].dropna().empty:
                 raise InputError("no image has a label; put some in class folders, or in the list")
         revealed = torch.zeros(len(listed), dtype=torch.bool)
@@ -63,8 +71,10 @@ class ImageFolder(VicinalDataModule):
             revealed[rows] = True
         with blame(self.path):
             categories = [find_column(name, names) for name in self.categories]
+            categories = names if self.path.is_dir() else categories
+            periods = {find_column(name, names): each for name, each in self.periods.items()}
             columns = schema or Schema.infer(
-                listed, names, (), categories, self.periods, self.class_labels, unlabelled=True
+                listed, names, (), categories, periods, self.class_labels, self.date_order
             )
             columns.check_labels(names)
             labels = columns.encode_some_labels(listed)
@@ -85,7 +95,7 @@ class ImageFolder(VicinalDataModule):
         if path.is_dir():
             return _list_folder(path)
         text = ["file", *(schema.text_names if schema else ())]
-        listed = read_table(path, ["file", *self.labels], text, self.categories)
+        listed = read_table(path, ["file", *self.labels], text, self.categories, self.form)
         with blame(path):
             files = listed.pop(find_column("file", listed.columns))
             if files.isna().any():

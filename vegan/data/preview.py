@@ -1,5 +1,7 @@
 """Draws at labels that stand for a data set."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -8,7 +10,7 @@ from vegan.maths.pixels import as_bytes
 from vegan.maths.seeds import stream
 from vegan.sampling.sampler import Sampler
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 16
+PREVIEW_ROWS, PREVIEW_COLUMNS, STRIP_ROWS = 20, 16, 8
 
 
 @torch.no_grad()
@@ -20,3 +22,20 @@ def preview(sampler: Sampler, data: VicinalDataModule) -> tuple[Tensor, Tensor]:
     ]
     noise = torch.randn(PREVIEW_COLUMNS, sampler.generator.latent, generator=stream("preview"))
     return labels, as_bytes(sampler.generator.transform(noise.expand(len(labels), -1, -1), labels))
+
+
+@torch.no_grad()
+def strip(sampler: Sampler, data: VicinalDataModule, place: int) -> tuple[Tensor, Tensor]:
+    """Values across one continuous label's range, and (rows, values, *shape) images at them.
+
+    A row keeps its noise, and the other labels of a training image.
+    """
+    labels = data.source.rows.labels[data.labelled_rows()[0]]
+    values = torch.linspace(labels[:, place].min(), labels[:, place].max(), PREVIEW_COLUMNS)
+    if sampler.schema.layout.labels.periodic[place] and values[-1] - values[0] > 0.75 * math.tau:
+        values = torch.arange(PREVIEW_COLUMNS) * math.tau / PREVIEW_COLUMNS
+    asked = labels[:STRIP_ROWS, None].repeat(1, PREVIEW_COLUMNS, 1)
+    asked[:, :, place] = values
+    noise = torch.randn(len(asked), sampler.generator.latent, generator=stream("strip"))
+    images = sampler.generator(noise.repeat_interleave(PREVIEW_COLUMNS, 0), asked.flatten(0, 1))
+    return values, as_bytes(images).unflatten(0, asked.shape[:2])

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -10,13 +11,15 @@ from torch import Tensor
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.maths.devices import beside
+from vegan.maths.imputation import impute
+from vegan.nets.layout import Layout
 
 
 @dataclass(frozen=True)
 class Rows:
     """(rows, columns) encoded labels, and (rows, *shape) encoded outputs.
 
-    An unlabelled row's labels are NaN. Images are bytes.
+    An unlabelled row's labels are NaN, and so is a missing output. Images are bytes.
     """
 
     labels: Tensor
@@ -39,6 +42,12 @@ class Rows:
     def labelled(self) -> Tensor:
         return ~self.labels.isnan().any(1)
 
+    def filled(self, layout: Layout) -> "Rows":
+        if layout.is_image:
+            return self
+        features = layout.labels.features(self.labels)
+        return Rows(self.labels, impute(features, self.outputs, layout.numbers))
+
     def with_labels(self) -> "Rows":
         return self[self.labelled.nonzero()[:, 0]]
 
@@ -54,6 +63,7 @@ class Source:
         density: The labels' density at each row, up to a constant, if it is known.
         revealed: A mask of rows whose labels are never hidden.
         name, test_name: Where the rows came from, for messages and the report.
+        left_out: Which of the file's rows are not among `rows`, in words.
     """
 
     schema: Schema
@@ -65,6 +75,12 @@ class Source:
     revealed: Tensor | None = None
     name: str = "the data"
     test_name: str = "the test set"
+    left_out: str = ""
+
+    @cached_property
+    def has_holes(self) -> bool:
+        parts = [self.rows, self.test] if self.test else [self.rows]
+        return not self.schema.image and any(each.outputs.sum().isnan() for each in parts)
 
 
 def refuse_overlap(train: Rows, test: Rows) -> None:

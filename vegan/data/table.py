@@ -1,23 +1,28 @@
 """A user's table."""
 
+import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from vegan.columns.holes import blank_out, point_out_codes
 from vegan.columns.kinds import refuse_missing
-from vegan.columns.reading import read_table, tidy
+from vegan.columns.reading import Form, read_table, tidy
 from vegan.columns.schema import Schema, find_column
-from vegan.data.names import Names, Periods, as_names, as_periods
+from vegan.columns.times import DateOrder, as_seconds, holds_times
+from vegan.data.names import Codes, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
 
+log = logging.getLogger(__name__)
+
 
 class Table(VicinalDataModule):
-    """A CSV or Parquet file, or a DataFrame. Every column that is not a label is an output.
+    """A CSV, Excel or Parquet file, or a DataFrame. Every column that is not a label is an output.
 
     Args:
         path: The table.
@@ -27,8 +32,13 @@ class Table(VicinalDataModule):
         categories: Columns to treat as categories although they hold numbers.
         ignore: Columns to leave out.
         test_path: A table of rows for `vegan test` alone.
-        split_by: A column whose equal values are held out together. For numbers and ISO dates, the
+        split_by: A column whose equal values are held out together. For numbers and dates, the
             test rows are the latest.
+        missing: A number or a word that stands for a missing value, or a list of them.
+        date_order: For dates such as 01/02/2024, if no row settles it.
+        decimal: The decimal mark, if no cell settles it. The other mark may then group thousands.
+        encoding: A text file's code page, such as cp1251.
+        sheet: A workbook's sheet, if several may hold the table.
     """
 
     def __init__(
@@ -41,6 +51,11 @@ class Table(VicinalDataModule):
         ignore: Names = None,
         test_path: Path | pd.DataFrame | None = None,
         split_by: str | None = None,
+        missing: Codes = None,
+        date_order: DateOrder = None,
+        decimal: Literal["point", "comma"] | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -51,34 +66,60 @@ class Table(VicinalDataModule):
             as_names(ignore),
         )
         self.periods, self.categories = as_periods(periods), as_names(categories)
+        self.missing, self.date_order = as_names(missing), date_order
+        self.form = Form(encoding, decimal, sheet)
         if not self.labels:
             raise InputError("name at least one column in --data.labels")
 
     def load(self, schema: Schema | None) -> Source:
         if schema and schema.image:
             raise InputError("the model was trained on images, not on a table")
-        frame = self._read(self.path, schema)
-        with blame(_name(self.path)):
+        frame, name = self._read(self.path, schema), _name(self.path)
+        with blame(name):
             schema = schema or self._infer(frame)
             schema.check_labels(self.labels)
-            encode = schema.encode_some_labels if self.class_labels else schema.encode_labels
-            rows = Rows(encode(frame), schema.encode_outputs(frame))
+            frame, left_out = self._usable(frame, schema, self.class_labels)
+            rows = Rows(schema.encode_some_labels(frame), schema.encode_outputs(frame))
             groups, ordered = self._groups(frame)
-        test = None
+        if left_out:
+            log.warning("%s: %s", name, left_out)
+        drawn = [find_column(column.name, frame) for column in (*schema.labels, *schema.outputs)]
+        point_out_codes(frame[list(dict.fromkeys(drawn))], name)
+        test, test_name = None, _name(self.test_path)
         if self.test_path is not None:
             frame = self._read(self.test_path, schema)
-            with blame(_name(self.test_path)):
+            with blame(test_name):
+                frame, _ = self._usable(frame, schema, unlabelled=False)
                 test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
                 refuse_overlap(rows, test)
-        name, test_name = _name(self.path), _name(self.test_path)
-        return Source(schema, rows, test, groups, ordered, name=name, test_name=test_name)
+        names = {"name": name, "test_name": test_name, "left_out": left_out}
+        return Source(schema, rows, test, groups, ordered, None, None, **names)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):
-            return tidy(table)
-        return read_table(
-            Path(table), self.labels, schema.text_names if schema else (), self.categories
-        )
+            return blank_out(tidy(table), self.missing)
+        text = schema.text_names if schema else ()
+        frame = read_table(Path(table), self.labels, text, self.categories, self.form, self.missing)
+        return blank_out(frame, self.missing)
+
+    def _usable(
+        self, frame: pd.DataFrame, schema: Schema, unlabelled: bool
+    ) -> tuple[pd.DataFrame, str]:
+        """The rows with an output and, unless `unlabelled` ones train too, with every label."""
+
+        def holes(names: list[str]) -> pd.DataFrame:
+            return frame[[find_column(name, frame.columns) for name in names]].isna()
+
+        no_label = holes(schema.label_names).any(axis=1) & (not unlabelled)
+        no_output = holes([column.name for column in schema.outputs]).all(axis=1) & ~no_label
+        counts = {"lack a label": no_label.sum(), "have no output at all": no_output.sum()}
+        if not (reasons := " and ".join(f"{n:,} {why}" for why, n in counts.items() if n)):
+            return frame, ""
+        if (no_label | no_output).all():
+            raise InputError(f"no row is left to use: {reasons}")
+        return frame[
+            ~(no_label | no_output)
+        ], f"Of {len(frame):,} rows, {reasons}, and are left out."
 
     def _infer(self, frame: pd.DataFrame) -> Schema:
         def found(names: list[str]) -> list[str]:
@@ -89,13 +130,16 @@ class Table(VicinalDataModule):
         if twice := [name for name in named if named.count(name) > 1]:
             raise InputError(f"column {twice[0]!r} is in two of labels, outputs and ignore")
         named += found([self.split_by] if self.split_by else [])
-        outputs = outputs or [name for name in frame.columns if name not in named]
+        others = [name for name in frame.columns if name not in named]
+        if not outputs and (blank := [name for name in others if frame[name].isna().all()]):
+            log.warning("%s: column %r is blank, and is left out.", _name(self.path), blank[0])
+        outputs = outputs or [name for name in others if name not in blank]
         if not outputs:
             raise InputError("every column is a label or is ignored, so there is nothing to draw")
         periods = dict(zip(found(list(self.periods)), self.periods.values(), strict=True))
         categories = found(self.categories)
         return Schema.infer(
-            frame, labels, outputs, categories, periods, self.class_labels, self.class_labels
+            frame, labels, outputs, categories, periods, self.class_labels, self.date_order
         )
 
     def _groups(self, frame: pd.DataFrame) -> tuple[Tensor | None, bool]:
@@ -105,19 +149,10 @@ class Table(VicinalDataModule):
         with blame(f"column {column.name!r}"):
             refuse_missing(column)
             ordered = pd.api.types.is_numeric_dtype(column)
-            if not ordered and column.astype("str").str.match(r"\d+[-/.]\d+[-/.]\d+").all():
-                column, ordered = _times(column), True
+            if holds_times(column):
+                column, ordered = as_seconds(column, self.date_order)[0], True
         ordered = ordered and find_column(self.split_by, frame.columns) not in self.categories
         return torch.tensor(pd.factorize(column, sort=True)[0]), ordered
-
-
-def _times(column: pd.Series) -> pd.Series:
-    try:
-        return pd.to_datetime(column, format="ISO8601", utc=True)
-    except ValueError:
-        raise InputError(
-            f"dates such as {column.iloc[0]!r} leave their order in doubt; write them as YYYY-MM-DD"
-        ) from None
 
 
 def _name(table: Path | pd.DataFrame | None) -> str:

@@ -17,11 +17,12 @@ from vegan.data.source import Rows, Source
 from vegan.data.split import MAX_TEST_ROWS, MAX_VALID_ROWS, Split, split_rows
 from vegan.data.supervision import choose_known
 from vegan.errors import InputError
+from vegan.maths.devices import beside
 from vegan.maths.pixels import as_floats
 from vegan.maths.seeds import of_rank, stream
 from vegan.maths.vicinity import VICINITIES, Vicinity, paper_bandwidth
 
-MAX_FILE_TEST_ROWS = 10_000
+MAX_FILE_TEST_ROWS, MAX_SAMPLED_VALUES = 10_000, 50_000_000
 LOADED = "source", "split", "known", "vicinity", "_rho", "_digest", "_served_rows"
 
 
@@ -154,8 +155,10 @@ class VicinalDataModule(LightningDataModule):
         return {"fingerprint": self.fingerprint, "test_rows": test_rows, "test_rows_seen": seen}
 
     def training_rows(self, most: int = 20_000) -> list[Rows]:
-        """A random sample of each member's labelled training rows."""
-        return [self.source.rows[rows[:most]] for rows in self.labelled_rows()]
+        """A random sample of each member's labelled training rows, with any holes filled."""
+        layout = self.source.schema.layout
+        most = min(most, max(1, MAX_SAMPLED_VALUES // layout.size)) if layout.is_image else most
+        return [self.source.rows[rows[:most]].filled(layout) for rows in self.labelled_rows()]
 
     def train_dataloader(self) -> Loader:
         return self.loader(self.rank, self.ranks)
@@ -196,17 +199,23 @@ class VicinalDataModule(LightningDataModule):
         for name in names:
             vars(self).pop(name, None)
 
+    def batch_of(self, index: Tensor, members: int = 1) -> Batch:
+        return self._batch(self._served_rows[index], members)
+
     def _training_batch(self, index: Tensor, number: int, seed: int) -> Batch:
-        pool = None
-        if not self.known[index].all():
-            pool = as_floats(self._served_rows[index].outputs)
+        pool, known = None, self.known[index]
+        if not known.all():
+            pool = self.batch_of(index)
             size, rng = (len(index) // self.members,), stream(seed, "labelled", number)
             picks = [
                 rows[torch.randint(len(rows), size, generator=rng)] for rows in self.labelled_rows()
             ]
             index = torch.cat(picks)
-        batch = self._batch(self._served_rows[index], self.members)
-        batch.number, batch.seed, batch.pool = number, seed, pool
+        batch = self.batch_of(index, self.members)
+        batch.number, batch.seed = number, seed
+        if pool:
+            batch.pool = pool.outputs
+            batch.pool_labels = pool.labels.where(beside(pool.labels, known)[:, None], torch.nan)
         return self._rho.redraw(batch, index) if self._rho else batch
 
     def _dealt(self, folds: list[Tensor], most: int) -> Batch:
@@ -216,7 +225,13 @@ class VicinalDataModule(LightningDataModule):
         return self._batch(self.source.rows[torch.cat([f[:size] for f in folds])], len(folds))
 
     def _batch(self, rows: Rows, members: int = 1) -> Batch:
-        return Batch(rows.labels, as_floats(rows.outputs), self.vicinity, members, seed=self.seed)
+        batch = Batch(rows.labels, as_floats(rows.outputs), self.vicinity, members, seed=self.seed)
+        if self.source.has_holes:
+            batch.observed, batch.outputs = (
+                1 - rows.outputs.isnan().float(),
+                rows.outputs.nan_to_num(),
+            )
+        return batch
 
 
 def _serve(batches: Any) -> DataLoader:

@@ -27,6 +27,7 @@ class HeldOut:
             "unconditional" (training rows at random, whatever the labels).
         nearness: For each real row and for one draw at its labels, the distance to the nearest
             training row.
+        observed: Which of the real outputs are there. The others are 0, as they are in the draws.
         description: Which rows these are, in words.
     """
 
@@ -34,6 +35,7 @@ class HeldOut:
     real: Rows
     draws: dict[str, Tensor]
     nearness: dict[str, Tensor]
+    observed: Tensor
     description: str
 
 
@@ -50,20 +52,22 @@ def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> He
     model, n = schema.snap(model), model.shape[1]
 
     linear, unconditional, near_real, near_drawn = [], [], [], []
-    blocks = (batch.by_member(each) for each in (batch.labels, batch.outputs, model))
+    blocks = (batch.by_member(each) for each in (batch.labels, batch.outputs, batch.masked(model)))
     for rows, labels, real, drawn in zip(seen, *blocks, strict=True):
-        train = data.source.rows[rows[:MAX_REFERENCE_ROWS]]
+        train = data.source.rows[rows[:MAX_REFERENCE_ROWS]].filled(schema.layout)
         picks = torch.randint(len(train), (len(labels), n), generator=rng)
         linear.append(_linear_draws(schema, train, labels, picks))
         unconditional.append(train.outputs[picks])
         near_real.append(nearest(real, train.outputs)[0])
         near_drawn.append(nearest(drawn[:, 0], train.outputs)[0])
+    draws = {"model": model, "linear": torch.cat(linear), "unconditional": torch.cat(unconditional)}
     return HeldOut(
         schema,
         Rows(batch.labels, batch.outputs),
-        {"model": model, "linear": torch.cat(linear), "unconditional": torch.cat(unconditional)},
+        {method: batch.masked(each) for method, each in draws.items()},
         {"real": torch.cat(near_real), "drawn": torch.cat(near_drawn)},
-        describe_rows(data, len(batch.labels), batch.members),
+        batch.masked(torch.ones_like(batch.outputs)).bool(),
+        f"{describe_rows(data, len(batch.labels), batch.members)} {data.source.left_out}".strip(),
     )
 
 

@@ -1,69 +1,125 @@
 """An image model's metrics and report."""
 
-import pandas as pd
 import torch
 from torch import Tensor
 
+from vegan.columns.kinds import Category
 from vegan.data import VicinalDataModule
-from vegan.data.preview import PREVIEW_COLUMNS, preview
+from vegan.data.collapse import spread_over_error
+from vegan.data.preview import PREVIEW_COLUMNS, preview, strip
 from vegan.judging.held_out import describe_rows
+from vegan.judging.realism import Realism
 from vegan.judging.verdict import image_findings, overall
 from vegan.maths.gold import balanced
 from vegan.maths.pixels import as_floats
 from vegan.maths.scores import nearest
 from vegan.report.image_plots import image_rows
-from vegan.report.page import Page, Section
+from vegan.report.page import Page, Section, in_words
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
 COMPARED, MAX_REFERENCE_VALUES = 500, 200_000_000
+DISTANCES = {
+    "frechet": "Fréchet distance (lower is better)",
+    "kernel": "Kernel distance (lower is better)",
+    "coverage": "Coverage (higher is better)",
+}
 
 
 def image_page(
-    title: str, sampler: Sampler, data: VicinalDataModule, metrics: dict[str, float]
+    title: str,
+    sampler: Sampler,
+    data: VicinalDataModule,
+    metrics: dict[str, float],
+    realism: Realism,
+    features: str,
 ) -> Page:
-    """Adds `novelty` and `spread` to the metrics."""
-    test, source = data.test_rows(), data.source
+    """Adds `novelty`, `spread` and those of `realism` to the metrics."""
+    metrics |= realism.metrics
     labels, images = preview(sampler, data)
+    given = sampler.schema.decode_labels(labels).itertuples(index=False)
     text = "A row for each label, and one noise for each column. None is picked."
     sections = [
-        Section("Draws", text, image_rows(images, _names(sampler.schema.decode_labels(labels))))
+        Section("Draws", text, image_rows(images, [", ".join(in_words(row)) for row in given]))
     ]
+    sections += _strips(sampler, data) + _realism(realism, features)
 
-    # Copying needs no labels, so held-out images count with or without them.
-    held = (source.test or source.rows[data.split.test[0]]).outputs
-    held = held[torch.linspace(0, len(held) - 1, min(COMPARED, len(held))).long()]
-    asked = source.rows.labels[data.labelled_rows()[0]]
+    asked = data.source.rows.labels[data.labelled_rows()[0]]
     asked = asked[torch.arange(COMPARED) % len(asked)]
     drawn, again = sampler.draw(asked, 2).unbind(1)
+    sections.append(_copying(drawn, data, metrics))
+    if (real_gap := _gap_within_labels(data)) is not None:
+        gap = (as_floats(drawn) - as_floats(again)).square().mean()
+        metrics["spread"] = (gap / real_gap).sqrt().item()
+    elif (spread := spread_over_error(sampler, data)) is not None:
+        metrics["spread"] = spread
+    if isinstance(sampler.rejector, Rejector):
+        sections.append(_highest_gold(sampler.rejector, drawn, asked[:, 0].long()))
+    rows = len(data.test_rows())
+    findings = image_findings(metrics, rows, sampler.schema.layout.labels.classes[0])
+    scored = describe_rows(data, rows) + " No score replaces a look at the draws."
+    return Page(title, overall(findings), findings, scored, sections)
+
+
+def _strips(sampler: Sampler, data: VicinalDataModule) -> list[Section]:
+    sections = []
+    for place, column in sampler.schema.shown_labels.items():
+        if not isinstance(column, Category):
+            values, images = strip(sampler, data, place)
+            figure = image_rows(images, across=in_words(column.decode(values.numpy())))
+            text = "Each row keeps its noise and its other labels."
+            sections.append(Section(f"Along {column.name}", text, figure))
+    return sections
+
+
+def _realism(realism: Realism, features: str) -> list[Section]:
+    def table(header: list[str], captions: dict[str, str]) -> list[list[str]]:
+        pairs = ((caption, name, f"real_{name}") for name, caption in captions.items())
+        figures = realism.metrics
+        return [header, *([c, *in_words(figures.get(k, "") for k in keys)] for c, *keys in pairs)]
+
+    if not realism.metrics:
+        return []
+    text = f"To held-out images, in the features of {features}. Compare only like with like."
+    distances = table(["", "Draws", "Training images"], DISTANCES)
+    sections = [Section("Distances", text, table=distances)]
+    names = {k: k.partition("/")[2] for k in realism.metrics if k.startswith("label_error/")}
+    text = (
+        "As read by a small network trained on the real images: the mean error in the label's own "
+        "units, or for a class the share that is wrong."
+    )
+    errors = table(["Label", "Draws", "Held-out images"], names)
+    sections.append(Section("How far draws miss their labels", text, table=errors))
+    if len(along := realism.along):
+        header = [along.label[0], "Images", "Fréchet", "Kernel", "Coverage", "Label error"]
+        rows = [in_words(row[1:]) for row in along.itertuples(index=False)]
+        text = f"In the features of {features}. Fewer images raise a Fréchet distance."
+        sections.append(Section("Distances along a label", text, table=[header, *rows]))
+    return sections
+
+
+def _copying(drawn: Tensor, data: VicinalDataModule, metrics: dict[str, float]) -> Section:
+    """Copying needs no labels, so held-out images count with or without them."""
+    source = data.source
+    held = (source.test or source.rows[data.split.test[0]]).outputs
+    held = held[torch.linspace(0, len(held) - 1, min(COMPARED, len(held))).long()]
     train = source.rows.outputs[data.split.train[0][: MAX_REFERENCE_VALUES // drawn[0].numel()]]
     reference = as_floats(train)
     distances, neighbours = nearest(as_floats(drawn), reference)
     if (usual := nearest(as_floats(held), reference)[0].median()) > 0:
         metrics["novelty"] = (distances.median() / usual).item()
-    if (real_gap := _gap_within_labels(data)) is not None:
-        metrics["spread"] = (
-            ((as_floats(drawn) - as_floats(again)).square().mean() / real_gap).sqrt().item()
-        )
-    shown = slice(PREVIEW_COLUMNS)
-    pairs = torch.stack([drawn[shown], train[neighbours[shown]]])
+    pairs = torch.stack([drawn[:PREVIEW_COLUMNS], train[neighbours[:PREVIEW_COLUMNS]]])
     text = "Each draw above the training image nearest to it, in pixels."
-    sections.append(
-        Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
-    )
-    if sampler.rejector:
-        sections.append(_highest_gold(sampler.rejector, drawn, asked[:, 0].long()))
-    findings = image_findings(metrics, len(test), source.schema.layout.labels.classes[0])
-    scored = describe_rows(data, len(test)) + " No score here judges realism: look at the draws."
-    return Page(title, overall(findings), findings, scored, sections)
+    return Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
 
 
 def _gap_within_labels(data: VicinalDataModule) -> Tensor | None:
-    """The mean squared difference of two real images with the same labels, if there are such."""
+    """The mean squared difference of two real images with the same labels, if many share them."""
     rows = data.source.rows[data.labelled_rows()[0][:2000]]
     groups, order = rows.labels.unique(dim=0, return_inverse=True)[1].sort(stable=True)
     differences = as_floats(rows.outputs[order]).diff(dim=0)[groups.diff() == 0]
-    return differences.square().mean() if differences.any() else None
+    enough = len(differences) >= len(rows) / 10 and differences.any()
+    return differences.square().mean() if enough else None
 
 
 def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section:
@@ -79,10 +135,3 @@ def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section
         "a draw real, and by the conditional term true to its class."
     )
     return Section("Highest GOLD", text, image_rows(best, list(parts)))
-
-
-def _names(labels: pd.DataFrame) -> list[str]:
-    return [
-        ", ".join(f"{value:.4g}" if isinstance(value, float) else str(value) for value in row)
-        for row in labels.itertuples(index=False)
-    ]

@@ -16,9 +16,12 @@ from vegan.errors import InputError
 from vegan.files import write_text
 from vegan.judging.held_out import draw_held_out
 from vegan.judging.images import image_page
+from vegan.judging.pretrained import pretrained_features
+from vegan.judging.probe import fit_probe
+from vegan.judging.realism import score_realism
 from vegan.judging.table_page import table_page
 from vegan.judging.table_scores import score_table
-from vegan.metrics.capacity import STEPS
+from vegan.metrics.options import JudgeOptions
 from vegan.report.image_plots import training_curves
 from vegan.report.page import Page, Section, styled
 from vegan.sampling.sampler import Sampler
@@ -28,16 +31,13 @@ class Judge(Callback):
     """During `Trainer.test`, write `metrics.json` and `report.html` into `folder`.
 
     Args:
-        capacity_steps: The steps of the classifier behind fitting capacity.
-        rejection: Also measure fitting capacity under rejection, at each of these quantiles.
+        options: The fields of `JudgeOptions`.
     """
 
-    def __init__(
-        self, folder: str | Path, capacity_steps: int = STEPS, rejection: list[float] | None = None
-    ) -> None:
-        self.report = Path(folder, "report.html")
-        self.capacity_steps, self.rejection = capacity_steps, rejection or []
+    def __init__(self, folder: str | Path, **options: Any) -> None:
+        self.report, self.options = Path(folder, "report.html"), JudgeOptions(**options)
         self.summary: list[str] = []
+        self.notes: dict[str, Any] = {}
 
     def on_test_batch_start(self, trainer: Trainer, pl_module: Any, *_: Any, **__: Any) -> None:
         metrics = self.judge(trainer, pl_module.sampler(), pl_module.data)
@@ -57,7 +57,7 @@ class Judge(Callback):
         if trainer.is_global_zero:
             write_text(self.report, page.html())
             finite = {name: x if math.isfinite(x) else None for name, x in metrics.items()}
-            record = {"verdict": page.verdict.text, "scored": page.scored, **finite}
+            record = {"verdict": page.verdict.text, "scored": page.scored, **finite, **self.notes}
             write_text(self.report.with_name("metrics.json"), json.dumps(record, indent=2) + "\n")
             for logger in trainer.loggers:
                 logger.log_metrics(logged)
@@ -72,7 +72,7 @@ class Judge(Callback):
         title = f"{sampler.training['model']} on {Path(data.source.name).name}"
         capacity = self._capacity(sampler, data, metrics)
         if sampler.schema.image:
-            page = image_page(title, sampler, data, metrics)
+            page = self._image_page(title, sampler, data, metrics)
         elif not len(batch.labels):
             raise InputError(
                 f"{data.source.name}: no held-out row has a label; give --data.test_path"
@@ -90,17 +90,31 @@ class Judge(Callback):
             page.sections.append(Section("During training", text, curves))
         return page
 
+    def _image_page(
+        self, title: str, sampler: Sampler, data: VicinalDataModule, metrics: dict[str, float]
+    ) -> Page:
+        name, size = self.options.features, self.options.feature_size
+        features = pretrained_features(name, size) if name else None
+        probe = fit_probe(data, max(1, self.options.capacity_steps // 2))
+        realism = score_realism(sampler, data, probe, features or probe.features)
+        name = f"{name} at {size} pixels" if name and size else name
+        name = name or "a small network trained on the training images"
+        self.notes = {"features": name, "along": realism.along.to_dict("records")}
+        return image_page(title, sampler, data, metrics, realism, name)
+
     def _capacity(
         self, sampler: Sampler, data: VicinalDataModule, metrics: dict[str, float]
     ) -> list[Section]:
-        applies = sampler.schema.has_class_label and (sampler.schema.image or sampler.rejector)
+        # Some members of an ensemble have trained on each test row.
+        stored = sampler.rejector and sampler.generator.members == 1
+        applies = sampler.schema.has_class_label and (sampler.schema.image or stored)
         if not (applies and len(test := data.test_rows())):
             return []
-        metrics["capacity"] = drawn_capacity(sampler, test, self.capacity_steps)
-        metrics["real_capacity"] = real_capacity(data, test, self.capacity_steps)
+        metrics["capacity"] = drawn_capacity(sampler, test, self.options.capacity_steps)
+        metrics["real_capacity"] = real_capacity(data, test, self.options.capacity_steps)
         table = [["Trained on", "Accuracy (%)"], ["draws", f"{metrics['capacity']:.2f}"]]
-        for level in self.rejection:
-            capacity = drawn_capacity(sampler, test, self.capacity_steps, level)
+        for level in self.options.rejection or ():
+            capacity = drawn_capacity(sampler, test, self.options.capacity_steps, level)
             metrics[f"capacity_rejection_{level}"] = capacity
             metrics[f"acceptance_{level}"] = sampler.acceptance or 0
             table.append([f"draws under rejection at {level}", f"{capacity:.2f}"])

@@ -72,23 +72,33 @@ def _table(
 def _along_labels(held: HeldOut) -> Section:
     schema = held.schema
     given = schema.decode_labels(held.real.labels)
+    holes = _holes(held)
     real, drawn = (
-        pd.concat([given, schema.decode_outputs(outputs)], axis=1)
+        pd.concat([given, schema.decode_outputs(outputs).mask(holes)], axis=1)
         for outputs in (held.real.outputs, held.draws["model"][:, 0])
     )
-    labels, outputs = _some(schema.labels, MAX_LABELS), _some(schema.outputs, MAX_OUTPUTS)
+    every_label = list(schema.shown_labels.values())
+    labels, outputs = _some(every_label, MAX_LABELS), _some(schema.outputs, MAX_OUTPUTS)
     text = "One draw at the labels of each held-out row. The two clouds should look alike."
-    if len(labels) + len(outputs) < len(schema.labels) + len(schema.outputs):
-        text += f" Shown: {len(labels)} of {len(schema.labels)} labels"
+    if len(labels) + len(outputs) < len(every_label) + len(schema.outputs):
+        text += f" Shown: {len(labels)} of {len(every_label)} labels"
         text += f" and {len(outputs)} of {len(schema.outputs)} outputs."
     figure = table_plots.along_labels(labels, outputs, real, drawn)
     return Section("Real and drawn outputs along each label", text, figure)
 
 
+def _holes(held: HeldOut) -> pd.DataFrame:
+    schema = held.schema
+    blocks = held.observed.split([1] * len(schema.numbers) + list(schema.layout.classes), 1)
+    names = [column.name for kind in (schema.numbers, schema.categories) for column in kind]
+    return pd.DataFrame({n: ~block[:, 0].numpy() for n, block in zip(names, blocks, strict=True)})
+
+
 def _calibration(held: HeldOut) -> Section:
-    numbers = held.schema.layout.numbers
+    scored = held.observed.clone()
+    scored[:, held.schema.layout.numbers :] = False
     model, linear = (
-        rank_levels(held.draws[method], held.real.outputs, stream("ties"))[:, :numbers].numpy()
+        rank_levels(held.draws[method], held.real.outputs, stream("ties"))[scored].numpy()
         for method in ("model", "linear")
     )
     text = "Below the diagonal, or with tall bars at both ends, the intervals are too narrow."

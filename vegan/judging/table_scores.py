@@ -26,7 +26,8 @@ class TableScores:
 def score_table(held: HeldOut) -> TableScores:
     """Scores are in standard deviations of each output. Baselines' names carry a prefix."""
     real, numbers = held.real.outputs, held.schema.layout.numbers
-    varying = (real != real[0]).any(0)[:numbers].nonzero()[:, 0]
+    scored = held.observed & (real != real[0]).any(0)
+    scored[:, numbers:] = False
     metrics: dict[str, float] = {"rows": len(real)}
     energies = {}
     for method, draws in held.draws.items():
@@ -35,8 +36,8 @@ def score_table(held: HeldOut) -> TableScores:
         energies[method] = torch.cat([energy_score(*pair) for pair in pairs])
         metrics[f"{prefix}energy"] = energies[method].mean().item()
         metrics[f"{prefix}spread_skill"] = SpreadSkill()(draws, real).item()
-        if len(varying):
-            pair = draws[..., varying], real[:, varying]
+        if scored.any():
+            pair = draws.mT[scored][..., None], real[scored][:, None]
             metrics[f"{prefix}crps"] = CRPS()(*pair).item()
             metrics[f"{prefix}coverage90"] = IntervalCoverage()(*pair).item()
     for baseline in ("linear", "unconditional"):

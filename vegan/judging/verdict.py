@@ -21,7 +21,7 @@ def table_findings(metrics: dict[str, float]) -> list[Finding]:
 
 
 def image_findings(metrics: dict[str, float], rows: int, classes: int) -> list[Finding]:
-    findings = [Finding("fair", "Fitting capacity needs test images with one class label.")]
+    findings = []
     if "capacity" in metrics:
         drawn, real = metrics["capacity"], metrics["real_capacity"]
         text = (
@@ -30,6 +30,13 @@ def image_findings(metrics: dict[str, float], rows: int, classes: int) -> list[F
         )
         ours, theirs = drawn - 100 / classes, real - 100 / classes  # beyond chance
         findings = [Finding(_graded(ours >= 0.9 * theirs, ours >= 0.6 * theirs), text)]
+    if "coverage" in metrics:
+        drawn, real = metrics["coverage"], metrics.get("real_coverage", 1.0)
+        text = (
+            f"Its draws come near {drawn:.0%} of held-out images; training images, near {real:.0%}."
+        )
+        findings.append(Finding(_graded(drawn >= 0.8 * real, drawn >= 0.3 * real), text))
+    findings = findings or [Finding("fair", "No held-out image has a label, so little is scored.")]
     if "spread" in metrics:
         grade = _graded(metrics["spread"] >= 0.75, metrics["spread"] >= 0.4)
         opening = {"good": "Draws are varied", "fair": "Draws vary little", "poor": COLLAPSED}[
@@ -43,7 +50,8 @@ def image_findings(metrics: dict[str, float], rows: int, classes: int) -> list[F
 def overall(findings: list[Finding]) -> Finding:
     """The worst grade decides. The first finding is the comparison with a baseline."""
     if poor := [finding for finding in findings if finding.grade == "poor"]:
-        return Finding("poor", f"No. {poor[0].text}")
+        worst = min(poor, key=lambda finding: not finding.text.startswith(COLLAPSED))
+        return Finding("poor", f"No. {worst.text}")
     if all(finding.grade == "good" for finding in findings):
         return Finding("good", f"Yes. {findings[0].text}")
     return Finding("fair", f"Usable, with the cautions below. {findings[0].text}")

@@ -22,6 +22,11 @@ def beside(like: Tensor, values: Any) -> Tensor:
     return torch.as_tensor(values).to(like.device, non_blocking=True)
 
 
+def as_stored(tensor: Tensor) -> Tensor:
+    """A view that is contiguous for channels-last weights, which spares transposing copies."""
+    return tensor.permute(0, 2, 3, 1) if tensor.ndim == 4 else tensor
+
+
 def full_precision(function: Callable[Arguments, Tensor]) -> Callable[Arguments, Tensor]:
     """Under mixed precision, run in float32. A distance is a small difference of large sums."""
 

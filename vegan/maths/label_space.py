@@ -48,6 +48,18 @@ class LabelSpace:
                 smooth += [column.cos(), column.sin()] if self.periodic[place] else [column]
         return torch.cat(smooth + one_hots, -1)
 
+    def labels(self, features: Tensor) -> Tensor:
+        """The labels nearest to (rows, width) estimates of their features."""
+        smooth, *blocks = features.split([self.smooth_width, *filter(None, self.classes)], 1)
+        values, columns = iter(smooth.T), []
+        for classes, periodic in zip(self.classes, self.periodic, strict=True):
+            if classes:
+                columns.append(blocks.pop(0).argmax(1).to(features))
+            else:
+                first = next(values)
+                columns.append(next(values).atan2(first) % math.tau if periodic else first)
+        return torch.stack(columns, 1)
+
     def gaps(self, a: Tensor, b: Tensor) -> Tensor:
         """By column, from (..., n, columns) and (..., m, columns) to (columns, ..., n, m).
 

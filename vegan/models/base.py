@@ -10,20 +10,18 @@ from torch import Tensor
 
 from vegan.callbacks.length import RunLength
 from vegan.data import Batch, VicinalDataModule
-from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
-from vegan.maths.exact import own_row_term
+from vegan.maths.gold import Gold
 from vegan.maths.seeds import of_rank, seeded
-from vegan.models.calibration import calibrate
-from vegan.models.networks import Networks
 from vegan.models.recipe import Recipe
+from vegan.models.refit import fit_vicinal_rejector
 from vegan.models.stepper import Stepper, frozen
-from vegan.nets.generator import Generator
+from vegan.models.validated import Validated
+from vegan.nets.layers import Augment
+from vegan.nets.residual import ResidualBody, wide_filters
 
-VALIDATION_DRAWS = 2048
 
-
-class ConditionalGAN(Networks):
+class ConditionalGAN(Validated):
     """Owns the optimisers, weight averaging, validation, the best state and logging.
 
     A GAN is a subclass that defines `generator_loss` and `critic_loss`. Each option left as None
@@ -45,6 +43,9 @@ class ConditionalGAN(Networks):
         keep_best: Hold rows out, and save the state that scores best on them.
         patience: Stop once that score has not improved for this many updates.
         critic_steps: Critic updates for each generator update.
+        augment: The chance of each change to the images that a default critic sees, once they
+            have all been seen many times.
+        rejection: When training ends, fit and store a critic for rejection sampling.
         compile: Run the networks through `torch.compile`.
     """
 
@@ -65,11 +66,13 @@ class ConditionalGAN(Networks):
         keep_best: bool | None = None,
         patience: int | None = None,
         critic_steps: int | None = None,
+        augment: float | None = None,
+        rejection: bool = False,
         compile: bool = False,
     ) -> None:
         given, settings = locals(), {field.name for field in fields(Recipe)}
         super().__init__({k: v for k, v in given.items() if k.removesuffix("_args") in settings})
-        self.compiles = compile
+        self.rejection, self.compiles = rejection, compile
         self.save_hyperparameters()
         self.automatic_optimization = False
         self.stepper = Stepper()
@@ -84,15 +87,6 @@ class ConditionalGAN(Networks):
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
         raise NotImplementedError
-
-    def held_out_score(self, batch: Batch, draws: Tensor) -> Tensor:
-        """(members, rows) energy scores, from (rows, n, *shape) draws. Lower is better."""
-        scores = own_row_term(draws.flatten(2), batch.outputs.flatten(1), lambda d: d.norm(dim=-1))
-        return batch.by_member(scores)
-
-    @property
-    def data(self) -> VicinalDataModule:
-        return attached_data(self.trainer)
 
     @property
     def round_steps(self) -> float:
@@ -125,6 +119,7 @@ class ConditionalGAN(Networks):
         if self.trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
             raise InputError("--trainer.precision is 32-true, bf16-mixed or 16-mixed")
         self.seed = self.trainer.strategy.broadcast(self.seed)
+        self.accelerated = self.trainer.strategy.root_device.type == "cuda"
         self.data.join(self.trainer)
         self.prepare(self.data)
         if stage == "fit":
@@ -132,13 +127,15 @@ class ConditionalGAN(Networks):
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         recipe, matrices = self.recipe, self.generator.hidden_matrices()
+        bodies = (each for each in self.critic.modules() if isinstance(each, ResidualBody))
+        filters = [weights for body in bodies for weights in wide_filters(body)]
         # Lightning leaves a fused optimiser's gradients scaled, which clipping and Muon cannot use.
         fused = self.trainer.precision != "16-mixed"
         optimizers = [
             recipe.optimizer(list(self.generator.parameters()), recipe.lr, fused, matrices)
         ]
         if parameters := list(self.critic.parameters()):
-            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr, fused))
+            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr, fused, filters))
         return optimizers
 
     def on_train_start(self) -> None:
@@ -147,6 +144,8 @@ class ConditionalGAN(Networks):
         if self.total_steps > self.rounds > 1:
             self.total_steps -= self.total_steps % self.rounds
         trainer.should_stop |= self.global_step >= self.total_steps
+        self.epochs = self.total_steps * self.batches_per_update / trainer.num_training_batches
+        self._augments = [each for each in self.critic.modules() if isinstance(each, Augment)]
         for optimizer in trainer.optimizers:  # a checkpoint has put its own settings back
             for group in optimizer.param_groups:
                 group.update(self.recipe.adam_settings)
@@ -165,8 +164,10 @@ class ConditionalGAN(Networks):
         turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
         generators_turn = turn == recipe.critic_steps - 1
         whole = part == self.stepper.accumulate - 1
+        for augment in self._augments:
+            augment.chance = recipe.augmentation(batch.number // self.trainer.num_training_batches)
         with torch.set_grad_enabled(generators_turn):
-            fake = self.draw(batch)
+            fake = batch.masked(self.draw(batch))
         losses = {}
         if len(self.trainer.optimizers) > 1:
             losses["critic"] = self.critic_loss(batch, fake.detach())
@@ -190,45 +191,34 @@ class ConditionalGAN(Networks):
         last = batch.number + 1 >= self.total_steps * self.batches_per_update
         return last or (interval > 0 and (batch.number + 1) % interval == 0)
 
+    def log_gold(self, batch: Batch, generated: Gold, real: Gold) -> None:
+        if self.logs_now(batch):
+            for name, each in (("gold/generated", generated), ("gold/real", real)):
+                self.log(name, each.total.mean().detach(), batch_size=1, sync_dist=True)
+
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         self.stepper.clip(optimizer)
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
-        if self.trainer.sanity_checking:
-            return
-        scores = self.held_out_score(batch, self._fixed_draws(self.shadows.average, batch))
-        # Every process scores the same rows, but devices may round differently.
-        scores = self.trainer.strategy.reduce(scores)
-        self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
-        if self.trainer.state.fn == "fit" and self.recipe.keep_best:
-            epochs = self.total_steps * self.batches_per_update / self.trainer.num_training_batches
-            self.shadows.consider(scores, self.global_step, self.recipe.patience, epochs)
-            if not self.shadows.waiting(self.global_step, self.recipe.patience).any():
-                self.trainer.should_stop = True
-            if self.trainer.should_stop:
-                with seeded(self.seed, "calibration", device=self.device):
-                    calibrate(self.shadows.best, self.data.source.schema, batch)
+    def on_train_end(self) -> None:
+        if not all(each.isfinite().all() for each in self.generator.parameters()):
+            self._stop_broken("the generator's weights are not finite")
+        self._warn_of_collapse()
 
-    def test_step(self, batch: Batch, batch_idx: int) -> None:
-        """The energy score alone. The `Judge` callback adds the other metrics and the report."""
-        if len(batch.labels) and not self.generator.layout.is_image:
-            draws = self._fixed_draws(self.shadows.chosen, batch)
-            score = ConditionalGAN.held_out_score(self, batch, draws).mean()
-            self.log("test/score", score, batch_size=1)
-
-    def _fixed_draws(self, generator: Generator, batch: Batch) -> Tensor:
-        """The same noise each time, so that scores differ only as the weights do."""
-        n = min(max(VALIDATION_DRAWS * batch.members // len(batch.labels), 4), 32)
-        draw = generator.draw if batch.members == generator.members else generator.draw_mixed
-        with seeded(self.seed, "validation", device=self.device):
-            return draw(batch.labels, n).float()
+    def on_fit_end(self) -> None:
+        if self.rejection:
+            sampler, device = self.sampler(), self.trainer.strategy.root_device
+            with seeded(self.seed, "refit", device=device):
+                self.trained = fit_vicinal_rejector(sampler, self.data, self.global_step, device)
 
     def _log_losses(self, losses: dict[str, Tensor]) -> None:
         for role, loss in losses.items():
             loss = self.trainer.strategy.reduce(loss.detach().clone())
             if not loss.isfinite():
-                raise InputError(
-                    f"the {role}'s loss is {loss.item()} at update {self.global_step}; "
-                    "lower --model.lr, and start again or resume from the last checkpoint"
-                )
+                self._stop_broken(f"the {role}'s loss is {loss.item()}")
             self.log(f"loss/{role}", loss, batch_size=1)
+
+    def _stop_broken(self, fault: str) -> None:
+        raise InputError(
+            f"{fault} at update {self.global_step}; any checkpoint is from before that, so lower "
+            "--model.lr, and resume from it or start again"
+        )

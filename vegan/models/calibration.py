@@ -2,6 +2,8 @@
 
 import math
 
+import torch
+
 from vegan.columns.schema import Schema
 from vegan.data import Batch
 from vegan.maths.scores import rank_levels
@@ -24,12 +26,14 @@ def calibrate(generator: Generator, schema: Schema, held: Batch) -> None:
         return
     rows = max(100, MAX_VALUES // numbers)
     labels, real = (held.by_member(each)[:, :rows] for each in (held.labels, held.outputs))
+    counted = held.by_member(held.masked(torch.ones_like(held.outputs)))[:, :rows, :numbers]
     least = ENOUGH - STANDARD_ERRORS * math.sqrt(LEVEL * (1 - LEVEL) / labels.shape[1])
     narrow = real.new_ones(held.members).bool()
     for _ in range(MAX_STEPS):
         draws = schema.snap(generator.draw(labels.flatten(0, 1), DRAWS).float().cpu())
         levels = rank_levels(draws.to(real), real.flatten(0, 1))[:, :numbers]
-        covered = held.by_member((levels - 0.5).abs() <= LEVEL / 2).float().mean((1, 2))
+        inside = held.by_member((levels - 0.5).abs() <= LEVEL / 2)
+        covered = (inside * counted).sum((1, 2)) / counted.sum((1, 2))
         narrow &= covered < least
         if not narrow.any():
             break

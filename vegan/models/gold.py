@@ -8,16 +8,18 @@ from torch import Tensor
 
 from vegan.data import Batch
 from vegan.errors import InputError
-from vegan.maths.exact import pair_term
 from vegan.maths.gold import example_weights
 from vegan.maths.losses import as_real
 from vegan.maths.seeds import seeded
 from vegan.models.base import ConditionalGAN
+from vegan.models.exact_terms import pair_loss, pool_loss
+from vegan.models.guesses import consistency_loss, guess_classes, hard_views
 from vegan.models.recipe import Recipe
-from vegan.models.refit import fit_rejector
+from vegan.models.refit import fit_class_rejector
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.class_critic import ClassCritic
 from vegan.nets.layout import Layout
+from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
 
@@ -33,6 +35,8 @@ class GoldACGAN(ConditionalGAN):
         beta: β. The critic weights each generated example by its GOLD to this power; 0 is off.
         reweight_from: The share of the run after which it does so.
         exact_weight: The weight of the exact critic on same-class pairs, in the generator's loss.
+        consistency: Where images lack labels, the weight of the critic's own confident guesses as
+            labels for warped copies. Its guesses then stand in for those labels. 0 is off.
         uniform_classes: Generate all classes equally often, not as often as they are labelled.
     """
 
@@ -47,6 +51,7 @@ class GoldACGAN(ConditionalGAN):
         reweight_from: float = 0.5,
         exact_weight: float = 2.0,
         uniform_classes: bool = False,
+        consistency: float = 1.0,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -61,14 +66,16 @@ class GoldACGAN(ConditionalGAN):
             reweight_from,
         )
         self.exact_weight, self.uniform_classes = exact_weight, uniform_classes
+        self.consistency = consistency
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:
             raise InputError(
                 "GoldACGAN needs one label, with at least two classes; for others use VECGAN"
             )
-        critic = Blueprint("ClassCritic", {"head": self.head})
-        return replace(super().default_recipe(layout, rows), critic=critic)
+        recipe = super().default_recipe(layout, rows)
+        args = recipe.critic.args | {"head": self.head, "residual": layout.is_image}
+        return replace(recipe, critic=Blueprint("ClassCritic", args))
 
     def draw(self, batch: Batch) -> Tensor:
         labels, count = batch.labels, self.generator.layout.labels.classes[0]
@@ -77,16 +84,24 @@ class GoldACGAN(ConditionalGAN):
         return self.generator.draw(labels)[:, 0]
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        head = self.critic.head
-        real = self.critic(batch.outputs), batch.labels[:, 0].long()
-        pool = real[0] if batch.pool is None else self.critic(batch.pool)
-        generated = self.critic(fake), self.fake_classes
-        estimate = head.generated(generated[0].detach(), self.fake_classes)
-        if self.logs_now(batch):
-            means = {"gold/generated": estimate.total, "gold/real": head.real(*real).total.detach()}
-            self.log_dict({name: value.mean() for name, value in means.items()}, batch_size=1)
+        head, classes, extra = self.critic.head, batch.labels[:, 0].long(), fake.new_zeros(())
+        if batch.pool is None:
+            real, generated = self.critic.each(batch.outputs, fake)
+            pool = real
+        elif self._guesses(batch):
+            views = hard_views(batch)
+            pool, generated, *hard = self.critic.each(batch.pool, fake, *views)
+            logits = [head.class_logits(each) for each in (pool, *hard)]
+            extra = consistency_loss(logits, classes, self.consistency)
+            real, classes = pool, guess_classes(logits[0], batch)
+            self.pool_classes = classes
+        else:
+            real, pool, generated = self.critic.each(batch.outputs, batch.pool, fake)
+        estimate = head.generated(generated.detach(), self.fake_classes)
+        self.log_gold(batch, estimate, head.real(real.detach(), classes))
         weights = example_weights(estimate.total, self.beta * (self.progress >= self.reweight_from))
-        return head.critic_loss(pool, real, generated, self.lambda_c, weights)
+        pairs = (real, classes), (generated, self.fake_classes)
+        return head.critic_loss(pool, *pairs, self.lambda_c, weights) + extra
 
     def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
         scores = self.critic(fake)
@@ -98,23 +113,23 @@ class GoldACGAN(ConditionalGAN):
         )
 
     def on_fit_end(self) -> None:
-        sampler = self.sampler()
-        with seeded(self.seed, "refit"):
-            rejector = fit_rejector(
-                sampler, self.critic, self.data, self.lambda_c, self.global_step
+        device = self.trainer.strategy.root_device
+        sampler = replace(self.sampler(), critic=self._whole_recipe().critic)
+        with seeded(self.seed, "refit", device=device):
+            self.trained = fit_class_rejector(
+                sampler, self.critic, self.data, self.lambda_c, self.global_step, device
             )
-        critic = self._whole_recipe().critic
-        self.trained = replace(sampler, rejector=rejector, critic=critic)
 
     def take_over(self, trained: Sampler) -> None:
         super().take_over(trained)
-        if trained.rejector and trained.critic == self._whole_recipe().critic:
+        if isinstance(trained.rejector, Rejector) and trained.critic == self._whole_recipe().critic:
             self.critic.load_state_dict(trained.rejector.critic.state_dict())
 
+    def _guesses(self, batch: Batch) -> bool:
+        return batch.pool is not None and bool(self.consistency) and self.generator.layout.is_image
+
     def _exact_term(self, batch: Batch, fake: Tensor) -> Tensor:
-        """Distances are scaled to those of a 32×32 grey image, or of one column of a table."""
-        layout = self.generator.layout
-        scale = (32 if layout.is_image else 1) / layout.size**0.5
-        weights = (batch.labels == batch.labels.T).float().fill_diagonal_(0)
-        with torch.autocast(self.device.type, enabled=False):
-            return scale * pair_term(fake.flatten(1).float(), batch.outputs.flatten(1), weights)
+        if batch.pool is None or not self._guesses(batch):
+            return pair_loss(batch, fake)
+        among = (self.fake_classes[:, None] == self.fake_classes).float().fill_diagonal_(0)
+        return pool_loss(fake, batch.pool, among, self.fake_classes[:, None] == self.pool_classes)

@@ -13,7 +13,7 @@ from vegan.data import VicinalDataModule
 from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
 from vegan.maths.seeds import seeded
-from vegan.models.recipe import Recipe, adversarial_recipe
+from vegan.models.recipe import Recipe, image_recipe, table_recipe
 from vegan.models.shadows import Shadows
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
@@ -27,6 +27,7 @@ class Networks(LightningModule):
     recipe: Recipe
     generator: Generator
     class_labels = False  # whether a label of whole numbers is a class, which rows may lack
+    accelerated = False  # whether it will train on a GPU, which the defaults grow to use
 
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__()
@@ -35,9 +36,13 @@ class Networks(LightningModule):
         self.facts: dict[str, Any] = {}
         self.trained: Sampler | None = None  # a finished model, until training starts again
 
+    @property
+    def data(self) -> VicinalDataModule:
+        return attached_data(self.trainer)
+
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         """Networks and settings that suit an ordinary adversarial loss."""
-        return adversarial_recipe(layout, rows)
+        return image_recipe(layout, self.accelerated) if layout.is_image else table_recipe()
 
     def build_critic(self, layout: Layout) -> nn.Module:
         return self.recipe.critic.build(layout)
@@ -105,13 +110,15 @@ class Networks(LightningModule):
         self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
         # The saved recipe outlives a change of defaults, unless a subclass's options have changed.
         before = checkpoint.get("hyper_parameters", {})
-        own = (self.hparams.keys() & before.keys()) - self.options.keys() - {"compile"}
+        own = (self.hparams.keys() & before.keys()) - self.options.keys() - {"compile", "rejection"}
         if self.schema is None or all(self.hparams[name] == before[name] for name in own):
             recipe = Recipe.from_plain(saved["recipe"]).overridden(self.options)
-            self._build(self.schema or Schema.from_plain(saved["schema"]), recipe)
+            # An earlier release may have encoded the same columns in another way.
+            schema = self.schema if saved["format_version"] == FORMAT_VERSION else None
+            self._build(schema or Schema.from_plain(saved["schema"]), recipe)
             self.shadows = Shadows(self.generator)
         if self._trainer:
-            self.prepare(attached_data(self.trainer))
+            self.prepare(self.data)
         if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
             raise InputError("the checkpoint holds other networks than these options describe")
 

@@ -13,6 +13,8 @@ from vegan.maths.muon import MuonAdamW
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.layout import Layout
 
+AUGMENTED_EPOCHS = 8, 40
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -21,6 +23,8 @@ class Recipe:
     Attributes:
         steps: Generator updates, unless the trainer sets a length.
         batch_size: Unless the data module sets one.
+        muon_momentum: That of the hidden matrices, if not the first of `betas`.
+        muon_shrink: Their weight decay, as a multiple of `weight_decay`.
     """
 
     generator: Blueprint
@@ -38,6 +42,9 @@ class Recipe:
     keep_best: bool = False
     patience: float = math.inf
     critic_steps: int = 1
+    augment: float = 0.0
+    muon_momentum: float | None = None
+    muon_shrink: float = 1.0
 
     def __post_init__(self) -> None:
         for name in (
@@ -49,6 +56,7 @@ class Recipe:
             "decay",
             "averaging",
             "patience",
+            "augment",
         ):
             if not getattr(self, name) >= 0:
                 raise InputError(f"--model.{name} cannot be {getattr(self, name)}")
@@ -57,7 +65,8 @@ class Recipe:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        return cls(**plain | {role: Blueprint(**plain[role]) for role in ("generator", "critic")})
+        networks: dict = {role: Blueprint(**plain[role]) for role in ("generator", "critic")}
+        return cls(**plain | networks)
 
     def overridden(self, options: dict[str, Any]) -> Self:
         """With each option that is not None. Another network drops the usual one's arguments."""
@@ -77,6 +86,11 @@ class Recipe:
         fall = (1 - step / total) / self.decay if self.decay else 1.0
         return min(1.0, rise, fall)
 
+    def augmentation(self, epochs: float) -> float:
+        """Its chance. A critic can only learn by heart what it has seen many times."""
+        first, last = AUGMENTED_EPOCHS
+        return self.augment * min(max((epochs - first) / (last - first), 0), 1)
+
     @property
     def adam_settings(self) -> dict[str, Any]:
         return {"betas": tuple(map(float, self.betas)), "weight_decay": self.weight_decay}
@@ -92,23 +106,41 @@ class Recipe:
         if not (matrices and self.muon):
             return torch.optim.AdamW(parameters, lr=lr, fused=fused, **options)
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
-        return MuonAdamW(matrices, others, self.muon, lr=lr, fused=fused, **options)
-
-
-def adversarial_recipe(layout: Layout, rows: int) -> Recipe:
-    """Defaults for a generator that plays against a learned critic."""
-    if layout.is_image:
-        return Recipe(
-            Blueprint("ConvGenerator"),
-            Blueprint("ImageCritic"),
-            steps=4000,
-            batch_size=64,
-            lr=3e-3,
-            critic_lr=3e-3,
-            betas=(0.0, 0.99),
-            decay=0.5,
-            averaging=0.1,
+        return MuonAdamW(
+            matrices,
+            others,
+            self.muon,
+            self.muon_momentum,
+            self.muon_shrink,
+            lr=lr,
+            fused=fused,
+            **options,
         )
+
+
+def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
+    """Colour takes longer to learn, and a GPU has room for far more."""
+    growth, width = (4, 96) if accelerated else (1, 32)
+    return Recipe(
+        Blueprint("ResidualGenerator", {"width": width}),
+        Blueprint("ResidualCritic", {"width": width}),
+        steps=growth * (8000 if layout.shape[0] == 1 else 16_000),
+        batch_size=128 if accelerated else 48,
+        lr=3e-3,
+        critic_lr=3e-3,
+        betas=(0.0, 0.99),
+        weight_decay=0.05,
+        muon=33.0,
+        muon_momentum=0.8,
+        muon_shrink=33.0,
+        decay=0.5,
+        averaging=0.1,
+        augment=0.8,
+    )
+
+
+def table_recipe() -> Recipe:
+    """For a generator that plays against a learned critic."""
     return Recipe(
         Blueprint("EnsembleGenerator"),
         Blueprint("TableCritic"),

@@ -12,6 +12,8 @@ from lightning import Trainer
 from lightning.pytorch.strategies import DDPStrategy
 from torch import Tensor, nn
 
+from vegan.maths.devices import as_stored
+
 
 def unshared(trainer: Trainer) -> AbstractContextManager:
     """A backward pass inside this block communicates nothing."""
@@ -31,13 +33,8 @@ def share(trainer: Trainer, parameters: list[Tensor], networks: Sequence[nn.Modu
     buffers = [each for net in networks for each in net.buffers() if each.is_floating_point()]
     torch._foreach_div_(gradients, trainer.world_size)
     sent = buffers if trainer.is_global_zero else [torch.zeros_like(each) for each in buffers]
-    total = torch.cat([_as_stored(each).flatten() for each in gradients + sent])
+    total = torch.cat([as_stored(each).flatten() for each in gradients + sent])
     total = trainer.strategy.reduce(total, reduce_op="sum")
-    targets = [_as_stored(each) for each in gradients + buffers]
+    targets = [as_stored(each) for each in gradients + buffers]
     for target, part in zip(targets, total.split([t.numel() for t in targets]), strict=True):
         target.copy_(part.view_as(target))
-
-
-def _as_stored(tensor: Tensor) -> Tensor:
-    """A view that is contiguous for channels-last weights, which spares two transposing copies."""
-    return tensor.permute(0, 2, 3, 1) if tensor.ndim == 4 else tensor

@@ -1,33 +1,47 @@
 """VE-cGAN: a conditional GAN trained on the vicinal estimate of its data."""
 
 from dataclasses import replace
+from typing import Any
 
 from torch import Tensor, nn
 
 from vegan.data import Batch, VicinalDataModule
 from vegan.errors import InputError
 from vegan.models.base import ConditionalGAN
+from vegan.models.image_losses import ImageLosses
 from vegan.models.recipe import Recipe
 from vegan.nets.barron import BarronCritic
 from vegan.nets.catalogue import Blueprint
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
+from vegan.nets.residual import ResidualCritic
 
 
 class VECGAN(ConditionalGAN):
-    """VE-cGAN. It needs no settings.
+    """VE-cGAN, for any labels. It needs no settings.
 
-    The default critic is `ExactCritic`, the closed-form optimum (Eq. 21–24), which takes raw
+    On a table the critic is `ExactCritic`, the closed-form optimum (Eq. 21–24), which takes raw
     labels. With `critic="BarronCritic"` it is learned as in the paper (Eq. 19 and 20): the critic
-    sees the perturbed label, and the generator one drawn back from it.
+    sees the perturbed label, and the generator one drawn back from it. On images a learned critic
+    sees the perturbed labels, and the exact critic is added on the pixels.
+
+    Args:
+        exact_weight: For images, the weight of the exact critic's pair term.
+        own_row_weight: Likewise for its own-row term, which only continuous labels need.
     """
+
+    def __init__(
+        self, exact_weight: float = 2.0, own_row_weight: float = 1.0, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        self.on_images = ImageLosses(exact_weight, own_row_weight)
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:
-            raise InputError(
-                "VECGAN draws tables; for images add --model GoldACGAN, or CcGAN for other labels"
-            )
+            if self.options["critic"] not in (None, "ResidualCritic"):
+                raise InputError("on images, VECGAN's critic is ResidualCritic")
+            return super().default_recipe(layout, rows)
         if self.options["critic"] == "BarronCritic":
             return replace(super().default_recipe(layout, rows), critic=Blueprint("BarronCritic"))
         if self.options["critic"] not in (None, "ExactCritic"):
@@ -66,16 +80,24 @@ class VECGAN(ConditionalGAN):
     def draw(self, batch: Batch) -> Tensor:
         if isinstance(self.critic, ExactCritic):
             return self.generator.draw(batch.labels, self.critic.draws)
+        if isinstance(self.critic, ResidualCritic):
+            return self.generator.draw(self.on_images.labels_to_draw(batch))[:, 0]
         return self.generator.draw(batch.generator_labels)[:, 0]
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
+        if isinstance(self.critic, ResidualCritic):
+            loss, estimates = self.on_images.of_critic(self.critic, batch, fake)
+            self.log_gold(batch, *estimates)
+            return loss
         assert isinstance(self.critic, BarronCritic)  # the exact critic has nothing to learn
         return self.critic.loss(batch.outputs, fake, batch.auxiliary)
 
     def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
         if isinstance(self.critic, ExactCritic):
             parts = map(batch.by_member, (fake, batch.outputs, batch.labels))
-            return self.critic(*parts, batch.vicinity).sum()
+            return self.critic(*parts, batch.vicinity, _whole_rows(batch)).sum()
+        if isinstance(self.critic, ResidualCritic):
+            return self.on_images.of_generator(self.critic, batch, fake)
         return -self.critic(fake, batch.auxiliary).mean()
 
     def held_out_score(self, batch: Batch, draws: Tensor) -> Tensor:
@@ -86,4 +108,8 @@ class VECGAN(ConditionalGAN):
             self.critic.choose_bandwidth(draws, real, labels, batch.vicinity)
         bandwidth = self.critic.factor.mean() * batch.vicinity.bandwidth
         self.log("val/bandwidth", bandwidth, batch_size=1)
-        return self.critic.own_rows(draws, real)
+        return self.critic.own_rows(draws, real, _whole_rows(batch))
+
+
+def _whole_rows(batch: Batch) -> Tensor | None:
+    return None if batch.observed is None else batch.by_member(batch.observed.amin(1))

@@ -16,9 +16,10 @@ from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
 from vegan.nets.poster import PosterGenerator
+from vegan.nets.residual import ResidualCritic, ResidualGenerator
 
-GENERATORS = EnsembleGenerator, PaperGenerator, ConvGenerator, PosterGenerator
-CRITICS = ExactCritic, BarronCritic, TableCritic, ImageCritic, ClassCritic
+GENERATORS = EnsembleGenerator, PaperGenerator, ResidualGenerator, ConvGenerator, PosterGenerator
+CRITICS = ExactCritic, BarronCritic, TableCritic, ResidualCritic, ImageCritic, ClassCritic
 BUILT_IN: dict[str, type[nn.Module]] = {net.__name__: net for net in (*GENERATORS, *CRITICS)}
 
 

@@ -1,5 +1,7 @@
 """The critic of a class-conditional GAN."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +12,7 @@ from vegan.nets.convolutional import ConvBody
 from vegan.nets.critics import perceptron
 from vegan.nets.layout import Layout
 from vegan.nets.poster import PosterBody
+from vegan.nets.residual import ResidualBody
 
 
 class ClassCritic(nn.Module):
@@ -18,11 +21,17 @@ class ClassCritic(nn.Module):
     Args:
         head: "acgan" for two branches, "projection", or "2k" for the 2K-way head.
         poster: Use the poster's body for images.
+        residual: Use `ResidualBody` for images, in place of the plain one.
         width: The default body's first channels, or for a table a quarter of its units.
     """
 
     def __init__(
-        self, layout: Layout, head: str = "2k", poster: bool = False, width: int = 32
+        self,
+        layout: Layout,
+        head: str = "2k",
+        poster: bool = False,
+        width: int = 32,
+        residual: bool = False,
     ) -> None:
         super().__init__()
         if head not in HEADS:
@@ -30,7 +39,8 @@ class ClassCritic(nn.Module):
         self.head, classes = HEADS[head], layout.labels.classes[0]
         self.body: nn.Module
         if poster or layout.is_image:
-            body = PosterBody(layout) if poster else ConvBody(layout, width)
+            usual = ResidualBody if residual else ConvBody
+            body = PosterBody(layout) if poster else usual(layout, width)
             self.body, features = body, body.features
         else:
             self.body, features = perceptron(layout.size, 4 * width, spectral=False), 4 * width
@@ -43,6 +53,12 @@ class ClassCritic(nn.Module):
         first = features.detach() if isinstance(self.head, Projection) else features
         blocks = [block(features if place else first) for place, block in enumerate(self.blocks)]
         return torch.cat([self.logit(features), *blocks], 1).float()
+
+    def each(self, *groups: Tensor) -> Sequence[Tensor]:
+        """Each group's scores. They share a pass, unless batch norm would then mix them."""
+        if isinstance(self.body, PosterBody):
+            return [self(group) for group in groups]
+        return self(torch.cat(groups)).split([len(group) for group in groups])
 
     @torch.no_grad()
     def score(self, outputs: Tensor) -> Tensor:

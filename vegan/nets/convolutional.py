@@ -1,21 +1,13 @@
-"""The default networks for square images of any side from 16 to 128."""
+"""Plain convolutional networks, in the manner of DCGAN. Models of format 1 hold them."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vegan.errors import InputError
 from vegan.nets.critics import normed
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
-
-
-def level_widths(layout: Layout, width: int) -> list[int]:
-    """Channels at each halving of the side, down to 5 pixels or fewer."""
-    if not layout.is_image:
-        raise InputError("a convolutional network needs images, not a table")
-    levels = next(count for count in range(1, 9) if layout.shape[-1] <= 5 * 2**count)
-    return [width * 2 ** min(level, 3) for level in range(levels)]
+from vegan.nets.residual import level_widths
 
 
 class ConvGenerator(Generator):
@@ -23,7 +15,7 @@ class ConvGenerator(Generator):
 
     def __init__(self, layout: Layout, width: int = 32, latent: int = 64) -> None:
         super().__init__(layout, latent)
-        widths, features = level_widths(layout, width)[::-1], layout.labels.width
+        widths, features = level_widths(layout, width, smallest=5)[::-1], layout.labels.width
         self.base = -(-layout.shape[-1] // 2 ** len(widths))
         self.first = nn.Linear(latent + features, self.base**2 * widths[0])
         self.styles = nn.ModuleList(nn.Linear(features, 2 * each) for each in widths)
@@ -50,7 +42,7 @@ class ConvBody(nn.Module):
 
     def __init__(self, layout: Layout, width: int = 32, spectral: bool = True) -> None:
         super().__init__()
-        widths = level_widths(layout, width)
+        widths = level_widths(layout, width, smallest=5)
         self.features = widths[-1] * (layout.shape[-1] // 2 ** len(widths)) ** 2
         self.downs = nn.ModuleList(
             normed(nn.Conv2d(before, after, 4, 2, 1), spectral)

@@ -1,5 +1,7 @@
 """The exact critic as a module: its view of the outputs, and its bandwidth."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -65,16 +67,18 @@ class ExactCritic(nn.Module):
             axes = axes / (root @ axes).norm(dim=1, keepdim=True)
             self.axes = F.pad(axes, (0, 0, 0, sum(self.layout.classes)))
 
-    def norm(self, differences: Tensor) -> Tensor:
+    def norm(self, differences: Tensor, whole: Tensor | None = None) -> Tensor:
         """Three norms in one: each keeps the score proper, and each sees what the others miss.
 
         They are the outputs' Euclidean norm; the same after whitening, for fine dependence; and
-        the columns one by one, for the marginals.
+        the columns one by one, for the marginals. Whitening would magnify a hole, so it counts only
+        for the rows that are `whole`, if those are marked.
         """
         width = differences.shape[-1]
         if width == 1:
             return differences[..., 0].abs() * (2 + self.whitener.abs() / 2)
         white = (differences.flatten(1, 2) @ self.whitener).view_as(differences)
+        white = white if whole is None else white * whole[..., None, None]
         joint = torch.add(differences.norm(dim=-1), white.norm(dim=-1), alpha=0.5)
         lengths = joint / width**0.5 + differences.abs().sum(-1) / width
         if self.axes is None:
@@ -82,13 +86,23 @@ class ExactCritic(nn.Module):
         along = (differences.flatten(1, 2) @ self.axes).abs().mean(-1).view_as(lengths)
         return torch.add(lengths, along, alpha=self.axis_weight)
 
-    def own_rows(self, draws: Tensor, real: Tensor) -> Tensor:
-        return own_row_term(draws, real, self.norm)
+    def own_rows(self, draws: Tensor, real: Tensor, whole: Tensor | None = None) -> Tensor:
+        return own_row_term(draws, real, partial(self.norm, whole=whole))
 
-    def forward(self, draws: Tensor, real: Tensor, labels: Tensor, vicinity: Vicinity) -> Tensor:
+    def forward(
+        self,
+        draws: Tensor,
+        real: Tensor,
+        labels: Tensor,
+        vicinity: Vicinity,
+        whole: Tensor | None = None,
+    ) -> Tensor:
         weights = _scaled(vicinity, self.factor).pair_weights(labels[:, :PAIRED_ROWS])
         pairs = pair_term(draws[:, :PAIRED_ROWS, 0], real[:, :PAIRED_ROWS], weights)
-        return self.own_rows(draws, real).mean(1) + self.pair_weight * pairs / real.shape[-1] ** 0.5
+        return (
+            self.own_rows(draws, real, whole).mean(1)
+            + self.pair_weight * pairs / real.shape[-1] ** 0.5
+        )
 
     def choose_bandwidth(
         self, draws: Tensor, real: Tensor, labels: Tensor, vicinity: Vicinity

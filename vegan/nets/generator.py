@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from vegan.errors import InputError
 from vegan.nets.layout import Layout
 
+MAX_MEMBERS = 256
+
 
 class Generator(nn.Module):
     """G(z, x). A subclass takes the layout first, then plain options, and defines `forward`.
@@ -14,12 +16,15 @@ class Generator(nn.Module):
         latent: The length of z, which is standard normal.
         members: How many independent networks this module holds. Rows are dealt to them in equal,
             consecutive blocks, and every tensor of the state has one entry a member.
+        mixed_precision: Whether to train in `bf16-mixed` by default, on hardware that has it.
     """
+
+    mixed_precision = False
 
     def __init__(self, layout: Layout, latent: int, members: int = 1) -> None:
         super().__init__()
-        if members < 1:
-            raise InputError(f"a generator cannot have {members} members")
+        if not 1 <= members <= MAX_MEMBERS:
+            raise InputError(f"a generator has from 1 to {MAX_MEMBERS} members, not {members}")
         self.layout, self.latent, self.members = layout, latent, members
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
@@ -30,13 +35,20 @@ class Generator(nn.Module):
         """Look at a sample of each member's training rows, once, before training."""
 
     def hidden_matrices(self) -> list[Tensor]:
-        """Stacks of weights, all of one shape, that train faster with orthogonalised steps."""
+        """Matrices, stacks of them, or filters, that train faster with orthogonalised steps."""
         return []
 
     def transform(self, noise: Tensor, labels: Tensor) -> Tensor:
         """(rows, n, latent) noise to (rows, n, *shape) outputs."""
         rows, n, _ = noise.shape
         return self(noise.flatten(0, 1), labels.repeat_interleave(n, 0)).unflatten(0, (rows, n))
+
+    def by_members(self, noise: Tensor, labels: Tensor, members: Tensor) -> Tensor:
+        """`forward`, with each row from the member that is named for it."""
+        if self.members == 1:
+            return self(noise, labels)
+        every = self(noise.repeat(self.members, 1), labels.repeat(self.members, 1))
+        return every.index_select(0, members * noise.shape[0] + torch.arange(noise.shape[0]))
 
     def draw(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
         """n draws for each row, from the member that the row is dealt to."""

@@ -1,5 +1,7 @@
 """The figures of an image model's report, and the contact sheet of a query."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from matplotlib.figure import Figure
 from torch import Tensor
@@ -16,14 +18,19 @@ CURVES = {
 }
 
 
-def image_rows(images: Tensor, names: list[str]) -> Figure:
-    """(rows, columns, *shape) bytes, with a name for each row."""
+def image_rows(images: Tensor, names: Sequence[str] = (), across: Sequence[str] = ()) -> Figure:
+    """(rows, columns, *shape) bytes, with a name for each row, or `across` for each column."""
     rows, columns = images.shape[:2]
-    figure = Figure((0.45 * columns + 1.4, 0.45 * rows + 0.15), layout="constrained")
+    figure = Figure(
+        (0.45 * columns + 1.4, 0.45 * rows + (0.5 if across else 0.15)), layout="constrained"
+    )
     axis = figure.subplots()
     axis.imshow(grid(images.flatten(0, 1), columns).convert("RGB"), extent=(0, columns, rows, 0))
-    axis.set_yticks([row + 0.5 for row in range(rows)], map(short, names))
-    axis.set(xticks=[], frame_on=False)
+    axis.set_yticks([row + 0.5 for row in range(len(names))], map(short, names))
+    axis.set_xticks(
+        [column + 0.5 for column in range(len(across))], map(short, across), size=7, rotation=30
+    )
+    axis.set(frame_on=False)
     axis.tick_params(length=0)
     return figure
 

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
@@ -87,3 +87,7 @@ def png(figure: Figure) -> bytes:
 
 def short(name: str) -> str:
     return name if len(name) <= 24 else name[:23] + "…"
+
+
+def in_words(values: Iterable[object]) -> list[str]:
+    return [f"{each:.4g}" if isinstance(each, float) else str(each) for each in values]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from vegan.columns.kinds import Category, Column
+from vegan.columns.times import Time
 from vegan.report.page import BASELINE, DRAWN, REAL, panels, short
 
 MAX_POINTS, MAX_TICKS = 500, 12
@@ -71,10 +73,15 @@ def nearness(real: np.ndarray, drawn: np.ndarray) -> Figure:
 def _scatter(axis: Axes, x: Column, y: Column, real: pd.DataFrame, drawn: pd.DataFrame) -> None:
     rng = np.random.default_rng(0)
     for frame, color, name in ((real, REAL, "real"), (drawn, DRAWN, "drawn")):
-        across, up = (_positions(column, frame[column.name][:MAX_POINTS], rng) for column in (x, y))
+        shown = frame[[x.name, y.name]].dropna()[:MAX_POINTS]
+        across, up = (_positions(column, shown[column.name], rng) for column in (x, y))
         axis.scatter(across, up, s=7, alpha=0.5, linewidths=0, color=color, label=name)
     axis.set(xlabel=short(x.name), ylabel=short(y.name))
     for column, side in ((x, axis.xaxis), (y, axis.yaxis)):
+        if isinstance(column, Time):
+            side.set_major_formatter(
+                ConciseDateFormatter(side.get_major_locator(), show_offset=False)
+            )
         if isinstance(column, Category):
             ticks = range(0, len(column.values), -(-len(column.values) // MAX_TICKS))
             names = [short(str(column.values[tick])) for tick in ticks]
@@ -86,5 +93,7 @@ def _positions(column: Column, values: pd.Series, rng: np.random.Generator) -> n
     jitter = rng.uniform(-0.2, 0.2, len(values))
     if isinstance(column, Category):
         return column.encode(values) + jitter
+    if isinstance(column, Time):
+        return values.to_numpy()
     few = getattr(column, "whole", False) and values.max() - values.min() <= MAX_TICKS
     return values.to_numpy(float) + few * jitter

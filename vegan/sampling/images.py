@@ -1,6 +1,8 @@
 """Drawn images, and the three ways to write them."""
 
 import math
+import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -40,18 +42,17 @@ def check_image_path(path: Path, count: int) -> None:
         raise InputError(f"{path}: is not an empty folder; choose another --out")
 
 
-def write_images(parts: Iterator[Images], path: Path, n: int, folders_by: str | None) -> None:
-    """`n` is the draws for each condition, and `folders_by` a column that names subfolders."""
+def write_images(
+    parts: Iterator[Images], path: Path, n: int, count: int, folders_by: str | None
+) -> None:
+    """There are `n` draws for each condition and `count` in all. `folders_by` names subfolders."""
     with replacing(path) as scratch:
         if path.suffix.lower() == ".png":
             images = Images.join(parts).images
             square = math.ceil(math.sqrt(len(images)))
             grid(images, n if 1 < n <= 2 * square else square).save(scratch, "PNG")
         elif path.suffix.lower() == ".npz":
-            images, conditions = Images.join(parts)
-            arrays: dict = {name: _plain_array(column) for name, column in conditions.items()}
-            with scratch.open("wb") as file:
-                np.savez(file, images=images, **arrays)
+            _write_npz(parts, scratch, count)
         else:
             write_table(_write_files(parts, scratch, folders_by), scratch / "images.csv")
 
@@ -64,6 +65,24 @@ def grid(images: np.ndarray | Tensor, columns: int) -> Image.Image:
     _, height, width, channels = cells.shape
     rows = cells.reshape(-1, columns, height, width, channels).swapaxes(1, 2)
     return _picture(rows.reshape(-1, columns * width, channels))
+
+
+def _write_npz(parts: Iterator[Images], path: Path, count: int) -> None:
+    """What `np.savez` writes, with the images a part at a time."""
+    given: list[pd.DataFrame] = []
+    with zipfile.ZipFile(path, "w") as archive:
+        with archive.open("images.npy", "w", force_zip64=True) as file:
+            for images, conditions in parts:
+                if not given:
+                    header = np.lib.format.header_data_from_array_1_0(images)
+                    header["shape"] = count, *images.shape[1:]
+                    np.lib.format.write_array_header_1_0(file, header)
+                file.write(images.tobytes())
+                given.append(conditions)
+        for name, column in pd.concat(given).items():
+            # A name may not be a path, which an unzipping program would follow.
+            with archive.open(re.sub(r"[/\\]", "_", name) + ".npy", "w", force_zip64=True) as file:
+                np.save(file, _plain_array(column))
 
 
 def _write_files(

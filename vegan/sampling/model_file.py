@@ -1,8 +1,9 @@
 """`model.safetensors`: named tensors, and one JSON description. Reading it runs no code."""
 
 import json
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,18 @@ import safetensors
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
+from vegan.columns.pictures import SIDES
 from vegan.errors import InputError, blame
 from vegan.files import replacing
 from vegan.nets.catalogue import BUILT_IN, Blueprint
 from vegan.nets.layout import Layout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "model.safetensors"
+# Building a network may allocate this many times what its file holds.
+ALLOWANCE, MAX_OPTION = 4, 2**14
 
 
 def write(path: Path, description: dict[str, Any], networks: dict[str, nn.Module]) -> None:
@@ -36,7 +41,9 @@ def opening(path: Path) -> Iterator[None]:
     with blame(path):
         try:
             yield
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError, ArithmeticError, RuntimeError) as error:
             raise InputError(f"its description is damaged ({error!r})") from None
 
 
@@ -63,7 +70,13 @@ def check_version(version: int) -> None:
         )
 
 
-def build(role: str, blueprint: Blueprint, layout: Layout, own: type[nn.Module] | None) -> Any:
+def build(
+    role: str,
+    blueprint: Blueprint,
+    layout: Layout,
+    own: type[nn.Module] | None,
+    tensors: dict[str, Tensor],
+) -> Any:
     """A user's class comes from the caller, never from the file."""
     net = BUILT_IN.get(blueprint.name, own)
     if net is None:
@@ -71,7 +84,12 @@ def build(role: str, blueprint: Blueprint, layout: Layout, own: type[nn.Module] 
             f"its {role} is {blueprint.name!r}, which a model file may not import; if you trust "
             f"that class, name it with --{role} or vegan.load(path, {role}=...)"
         )
-    with torch.random.fork_rng(devices=[]):
+    if net is own:
+        limit: AbstractContextManager = nullcontext()
+    else:
+        _check_options(role, blueprint, layout)
+        limit = _Allowance(ALLOWANCE * sum(each.numel() for each in tensors.values()) + 2**20)
+    with torch.random.fork_rng(devices=[]), limit:
         return blueprint.build(layout, net)
 
 
@@ -83,3 +101,32 @@ def fill(role: str, network: nn.Module, tensors: dict[str, Tensor]) -> None:
     except RuntimeError:
         raise InputError(f"its weights do not fit the {role}") from None
     network.eval().requires_grad_(False)
+
+
+def _check_options(role: str, blueprint: Blueprint, layout: Layout) -> None:
+    """Sizes that no stored tensor need reflect."""
+    numbers = [each for each in blueprint.args.values() if isinstance(each, int | float)]
+    sides = layout.shape[1:]
+    if not all(0 <= each <= MAX_OPTION for each in numbers) or any(n not in SIDES for n in sides):
+        raise InputError(f"its {role} is larger than any that vegan makes")
+
+
+class _Allowance(TorchFunctionMode):
+    """Refuses new tensors once they hold so many numbers. Building on `meta` would take seconds."""
+
+    def __init__(self, numbers: int) -> None:
+        super().__init__()
+        self.left = numbers
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if function in (torch.empty, torch.zeros, torch.ones, torch.randn):
+            self.left -= torch.empty(*args, device="meta").numel()
+        elif function is torch.eye:
+            self.left -= args[0] ** 2
+        elif function is Tensor.repeat:
+            self.left -= args[0].numel() * math.prod(args[1:])
+        if self.left < 0:
+            raise InputError("describes a network larger than the weights that it holds")
+        return function(*args, **(kwargs or {}))

@@ -5,13 +5,18 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.maths import gold
+from vegan.maths.label_space import LabelSpace
+from vegan.maths.pixels import as_floats
+from vegan.maths.vicinity import paper_bandwidth
 from vegan.nets.class_critic import ClassCritic
 from vegan.nets.generator import Generator
 
-LEVELS = torch.linspace(0, 1, 1001)
+LEVELS, COARSE_LEVELS = torch.linspace(0, 1, 1001), torch.linspace(0, 1, 101)
 
 
 class Rejector(nn.Module):
@@ -42,11 +47,61 @@ class Rejector(nn.Module):
         logits = gold.acceptance_logit(totals, self.log_m).view(count, n)
         self.quantiles.copy_(logits.quantile(LEVELS, 1).T)
 
-    def chances(self, outputs: Tensor, classes: Tensor, level: float) -> Tensor:
+    def chances(self, outputs: Tensor, labels: Tensor, level: float) -> Tensor:
         """sigmoid(logit(r) − γ), where γ is the `level` quantile of logit(r) within the class."""
+        classes = labels[:, 0].long()
         totals = gold.balanced(self.gold(outputs, classes), self.balance).total
         shifts = self.quantiles[classes, round(level * (len(LEVELS) - 1))]
         return (gold.acceptance_logit(totals, self.log_m) - shifts).sigmoid()
+
+
+class VicinalRejector(nn.Module):
+    """For any labels: a logistic critic, whose logit estimates the vicinal gap of log-densities.
+
+    Attributes:
+        anchors: Some training labels.
+        quantiles: Of the gap, among draws at each anchor. The last one is log M.
+    """
+
+    anchors: Tensor
+    quantiles: Tensor
+
+    def __init__(self, critic: nn.Module, space: LabelSpace, anchors: int) -> None:
+        super().__init__()
+        self.critic, self.space = critic, space
+        self.register_buffer("anchors", torch.zeros(anchors, len(space.classes)))
+        self.register_buffer("quantiles", torch.zeros(anchors, len(COARSE_LEVELS)))
+
+    @torch.no_grad()
+    def gap(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        device = next(self.critic.parameters()).device
+        parts = zip(outputs.split(256), labels.split(256), strict=True)
+        gaps = [self.critic(as_floats(y).to(device), x.to(device)) for y, x in parts]
+        return torch.cat(gaps).float().cpu()
+
+    def calibrate(self, anchors: Tensor, outputs: Tensor) -> None:
+        """`outputs` is (anchors, n, *shape) draws of the generator."""
+        gaps = self.gap(outputs.flatten(0, 1), anchors.repeat_interleave(outputs.shape[1], 0))
+        self.anchors.copy_(anchors)
+        self.quantiles.copy_(gaps.view(len(anchors), -1).quantile(COARSE_LEVELS, 1).T)
+
+    def bounds(self, labels: Tensor, level: float) -> tuple[Tensor, Tensor]:
+        """log M and the gap's `level` quantile, as kernel averages over the anchors."""
+        bandwidth = paper_bandwidth(len(self.anchors), self.space.continuous)
+        # Capped, so that classes which no anchor has together take those that are nearest.
+        distances = self.space.gaps(labels, self.anchors).clamp(max=20).square().sum(0)
+        weights = F.threshold((-distances / (2 * bandwidth**2)).softmax(1), 1e-12, 0.0)
+        return weights @ self.quantiles[:, -1], weights @ self.quantiles[:, int(100 * level + 1e-6)]
+
+    def chances(self, outputs: Tensor, labels: Tensor, level: float) -> Tensor:
+        log_m, quantile = self.bounds(labels, level)
+        logits = gold.acceptance_logit(self.gap(outputs, labels), log_m)
+        return (logits - gold.acceptance_logit(quantile, log_m)).sigmoid()
+
+
+def as_served(schema: Schema, outputs: Tensor) -> Tensor:
+    """As users get them, lest a critic tell a draw by a whole number that is not yet rounded."""
+    return outputs if schema.image else schema.snap(outputs.cpu()).to(outputs.device)
 
 
 @dataclass
@@ -56,8 +111,9 @@ class Rejection:
     FEWEST_TRIES: ClassVar[int] = 2000
     LEAST_RATE: ClassVar[float] = 0.01
 
+    schema: Schema
     generator: Generator
-    rejector: Rejector
+    rejector: Rejector | VicinalRejector
     level: float
     tried: int = 0
     accepted: int = 0
@@ -75,8 +131,11 @@ class Rejection:
             # Noise is drawn for every slot, so that none depends on which others are filled.
             noise = torch.randn(len(labels), self.generator.latent, generator=rng)[waiting]
             luck = torch.rand(len(labels), generator=rng)[waiting]
-            outputs[waiting] = tries = self.generator(noise, labels[waiting])
-            passed = luck < self.rejector.chances(tries, labels[waiting, 0].long(), self.level)
+            members = self._members(len(labels), rng)[waiting]
+            outputs[waiting] = tries = self.generator.by_members(noise, labels[waiting], members)
+            if isinstance(self.rejector, VicinalRejector):
+                tries = as_served(self.schema, tries)
+            passed = luck < self.rejector.chances(tries, labels[waiting], self.level)
             self.tried, self.accepted = self.tried + len(passed), self.accepted + int(passed.sum())
             waiting = waiting[~passed]
             if self.tried >= self.FEWEST_TRIES and self.rate < self.LEAST_RATE:
@@ -85,3 +144,8 @@ class Rejection:
                     "lower --rejection, or leave it out"
                 )
         return outputs.unflatten(0, (-1, n))
+
+    def _members(self, count: int, rng: torch.Generator) -> Tensor:
+        if self.generator.members == 1:  # no noise is spent
+            return torch.zeros(count, dtype=torch.long)
+        return torch.randint(self.generator.members, (count,), generator=rng)

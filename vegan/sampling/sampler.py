@@ -22,7 +22,7 @@ from vegan.sampling import model_file
 from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
 from vegan.sampling.export import export_onnx
 from vegan.sampling.images import Images
-from vegan.sampling.rejection import Rejection, Rejector
+from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
 
 # Draws pass through the network in parts that stay in the processor's cache,
 # and are decoded in larger ones, because that has a cost for each column.
@@ -38,7 +38,7 @@ class Sampler:
 
     Attributes:
         training: Plain facts of the run that made it, such as the step at which it was best.
-        rejector, critic: A class model's stored critic, and its blueprint.
+        rejector, critic: A stored critic, and its blueprint.
         acceptance: The share of draws that passed, in the last request with rejection.
     """
 
@@ -46,7 +46,7 @@ class Sampler:
     generator: Generator
     blueprint: Blueprint
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    rejector: Rejector | None = None
+    rejector: Rejector | VicinalRejector | None = None
     critic: Blueprint | None = None
     acceptance: float | None = None
 
@@ -183,22 +183,31 @@ class Sampler:
             description, tensors = model_file.read(path)
             schema = Schema.from_plain(description["schema"])
             blueprint = Blueprint(**description["generator"])
-            network = model_file.build("generator", blueprint, schema.layout, generator)
+            network = model_file.build("generator", blueprint, schema.layout, generator, tensors)
             model_file.fill("generator", network, tensors)
             model = cls(schema, network, blueprint, description["training"])
             if description["critic"]:
                 model.critic = Blueprint(**description["critic"])
-                network = model_file.build("critic", model.critic, schema.layout, critic)
-                model.rejector = Rejector(network, schema.layout.labels.classes[0])
+                network = model_file.build("critic", model.critic, schema.layout, critic, tensors)
+                space, anchors = schema.layout.labels, tensors.get("rejector.anchors")
+                if anchors is None:
+                    model.rejector = Rejector(network, space.classes[0])
+                else:
+                    model.rejector = VicinalRejector(
+                        network, space, anchors.numel() // len(space.classes)
+                    )
                 model_file.fill("rejector", model.rejector, tensors)
         return model
 
     def _rejection(self, level: float) -> Rejection:
         if self.rejector is None:
-            raise InputError("rejection needs a stored critic, which only GoldACGAN saves")
+            raise InputError(
+                "rejection needs a stored critic; add one with "
+                "vegan fit --config RUN/config.yaml --ckpt_path last --model.rejection true"
+            )
         if not 0 <= level < 1:
             raise InputError(f"rejection is a quantile, from 0 up to but not 1, unlike {level}")
-        return Rejection(self.generator, self.rejector, level)
+        return Rejection(self.schema, self.generator, self.rejector, level)
 
 
 def _model_path(path: str | Path) -> Path:

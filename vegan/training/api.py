@@ -10,7 +10,7 @@ from vegan.data import Table, VicinalDataModule
 from vegan.errors import InputError
 from vegan.models import VECGAN, ConditionalGAN
 from vegan.sampling.sampler import Sampler
-from vegan.training.trainer import make_trainer, quiet
+from vegan.training.trainer import device_type, make_trainer, quiet
 
 
 def fit(
@@ -37,6 +37,7 @@ def fit(
         raise InputError("give the labels and other options to the data module itself")
     model = model or VECGAN()
     model.seed = data.seed = int(seed)
+    model.accelerated = device_type(trainer or {}) == "cuda"
     with quiet(), torch.random.fork_rng(devices=[]):
         model.prepare(data)
         make_trainer(model, data, None, **(trainer or {})).fit(model, datamodule=data)

@@ -19,8 +19,9 @@ def sweep_dashboard(path: Path, entity: str, project: str, sweep: str) -> worksp
         goal, parameters = config["metric"]["name"], list(config["parameters"])
     except (yaml.YAMLError, KeyError, TypeError):
         raise InputError(f"{path}: is not a sweep with a `metric` and `parameters`") from None
-    swept, reached = [panels.Config(name) for name in parameters], panels.SummaryMetric(goal)
-    sections = {
+    swept: list = [panels.Config(name) for name in parameters]
+    reached = panels.SummaryMetric(goal)
+    sections: dict[str, list] = {
         "Goal": [
             panels.ParallelCoordinatesPlot(
                 columns=[panels.ParallelCoordinatesPlotColumn(each) for each in (*swept, reached)]

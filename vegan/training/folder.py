@@ -63,9 +63,9 @@ class RunFolder:
             return
         self.path.mkdir(parents=True, exist_ok=True)
         # Of two runs that start in one folder at once, the second fails here.
-        with self.config.open("x", encoding="utf-8") as file:
-            file.write(config)
+        self.config.touch(exist_ok=False)
         try:
+            write_text(self.config, config)
             yield
         except BaseException:
             if not any(self.path.rglob("*.ckpt")):

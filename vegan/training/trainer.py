@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+import torch
 from lightning import Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.loggers import CSVLogger
@@ -16,6 +17,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from vegan.callbacks import LastCheckpoint, Preview, Progress
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
+from vegan.maths.devices import has_bfloat16
 from vegan.models import ConditionalGAN
 from vegan.models.stepper import Stepper
 from vegan.training.folder import RunFolder
@@ -28,6 +30,14 @@ DEFAULTS = {
     "num_sanity_val_steps": 0,
     "enable_model_summary": False,
 }
+
+
+def device_type(options: dict[str, Any]) -> str:
+    """Where a trainer with these options will run, which a model's defaults depend on."""
+    accelerator = options.get("accelerator") or "auto"
+    if accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available():
+        return "cuda"
+    return "cpu" if accelerator == "cpu" or not torch.mps.is_available() else "mps"
 
 
 def make_trainer(
@@ -54,6 +64,9 @@ def make_trainer(
         options["val_check_interval"] = max(10, steps // VALIDATIONS) * model.batches_per_update
     elif isinstance(options.get("val_check_interval"), float):
         options["check_val_every_n_epoch"] = options["check_val_every_n_epoch"] or 1
+    device = device_type(options)
+    if model.generator.mixed_precision and has_bfloat16(device) and not options.get("plugins"):
+        options.setdefault("precision", "bf16-mixed")
     if not data.validate:
         options["limit_val_batches"] = 0
 

@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import vegan
+from tests.helpers import fit_table
+from vegan import Table
+from vegan.maths.imputation import impute
+
+
+@pytest.fixture
+def patchy():
+    """y and z are correlated, and hardly a row has every output."""
+    rng = np.random.default_rng(0)
+    x, shared = rng.normal(size=(2, 1500))
+    frame = pd.DataFrame({"x": x, "y": 5 + x + shared, "z": shared + rng.normal(0, 0.5, 1500)})
+    frame["kind"] = np.where(x > 0, "up", "down")
+    outputs = ["y", "z", "kind"]
+    frame[outputs] = frame[outputs].mask(rng.random((1500, 3)) < [0.5, 0.4, 0.5])
+    return frame
+
+
+@pytest.mark.parametrize("model", [vegan.VECGAN, vegan.CcGAN])
+def test_rows_train_on_the_outputs_that_they_have(model, patchy):
+    draws = fit_table(patchy, "x", 200, model=model()).sample({"x": 1.0}, 3000)
+    assert not draws.isna().any(axis=None)
+    assert (draws.y.mean(), draws.y.std()) == pytest.approx((6, 1), abs=0.25)
+    assert draws.y.corr(draws.z) == pytest.approx(0.89, abs=0.1 if model is vegan.VECGAN else 0.25)
+    assert (draws.kind == "up").mean() > 0.7
+
+
+def test_no_gradient_reaches_a_missing_cell(patchy):
+    batch = next(iter(Table(patchy, "x").train_dataloader()))
+    draws = torch.randn(len(batch.labels), 3, 4, requires_grad=True)
+    (batch.masked(draws) - batch.outputs[:, None]).square().sum().backward()
+    assert (draws.grad != 0).equal(batch.observed[:, None].bool().expand(-1, 3, -1))
+    assert 0.4 < batch.observed.mean() < 0.7
+
+
+def test_imputation_keeps_the_covariance():
+    whole = torch.randn(4000, 3) @ torch.tensor([[1, 0.8, 0], [0, 0.6, 0.5], [0, 0, 1]])
+    outputs = whole[:, 1:].masked_fill(torch.rand(4000, 2) < 0.4, torch.nan)
+    filled = impute(whole[:, :1], outputs, 2)
+    assert filled[~outputs.isnan()].equal(outputs[~outputs.isnan()])
+    torch.testing.assert_close(filled.T.cov(), whole[:, 1:].T.cov(), atol=0.08, rtol=0)
+
+
+def test_rows_without_a_label_are_counted(days, caplog):
+    days.loc[:6, "temp"] = np.nan
+    assert len(Table(days, "temp", ignore="date").source.rows) == 393
+    assert "Of 400 rows, 7 lack a label" in caplog.text
+
+
+@pytest.mark.parametrize("code", [-200, 9999])
+def test_a_likely_sentinel_is_pointed_out_until_it_is_named(code, days, caplog):
+    assert not Table(days, "temp", ignore="date").source.has_holes
+    assert not caplog.text
+    days.loc[:9, "rain"] = code
+    assert not Table(days, "temp", ignore="date").source.has_holes
+    assert f"--data.missing {code}" in caplog.text
+    caplog.clear()
+    assert Table(days, "temp", ignore="date", missing=code).source.rows.outputs.isnan().sum() == 10
+    assert not caplog.text

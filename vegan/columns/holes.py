@@ -1,0 +1,65 @@
+"""Missing values: the codes that stand for them, named or likely."""
+
+import logging
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from vegan.columns.cells import MISSING, NUMBER
+from vegan.columns.times import holds_times
+
+log = logging.getLogger(__name__)
+
+
+def blank_out(frame: pd.DataFrame, codes: Collection[str]) -> pd.DataFrame:
+    """Make the cells that equal any of `codes` missing, and among dates the usual words too."""
+    numbers = [float(code) for code in codes if re.fullmatch(NUMBER, code)]
+    frame = frame.copy(deep=False)
+    for name, column in frame.items():
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            holes = column.isin(numbers) if numbers else None
+        elif holds_times(column):
+            holes = column.astype("str").str.lower().isin([*MISSING, *codes])
+        else:
+            holes = column.isin(codes)
+        if holes is not None and holes.any():
+            frame[name] = column.mask(holes)
+    return frame
+
+
+def point_out_codes(frame: pd.DataFrame, source: str) -> None:
+    """Say which values look like a code for "missing", since they would be learned as data."""
+    found: dict[str, list[str]] = {}
+    for name, column in frame.items():
+        if code := _likely_code(column.dropna()):
+            found.setdefault(code, []).append(name)
+    for code, names in found.items():
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        log.warning(
+            "%s: %s in column %r%s looks like a code for a missing value. It is taken as data, "
+            "unless you add --data.missing %s.",
+            *(source, code, names[0], others, code),
+        )
+
+
+def _likely_code(column: pd.Series) -> str | None:
+    """A usual word, or a whole number that repeats at an extreme, far from all the others."""
+    if not pd.api.types.is_any_real_numeric_dtype(column):
+        words = (each for each in column[:10_000].astype("str").unique() if each.lower() in MISSING)
+        return next((each for each in words if each.lower() not in ("none", "")), None)
+    values, counts = np.unique(column.to_numpy(np.float64), return_counts=True)
+    if len(values) < 6 or not np.isfinite(values).all():
+        return None
+    gaps = np.diff(values)
+    usual = 10 * np.quantile(gaps[1:-1], 0.9)
+    if (
+        values[0] < 0
+        and values[0] % 1 == 0
+        and counts[0] > 1
+        and (gaps[0] > usual or values[1] >= 0)
+    ):
+        return f"{values[0]:.0f}"
+    nines = re.fullmatch(r"9{2,}(\.9+)?", f"{values[-1]:.12g}")
+    return nines[0] if nines and gaps[-1] > usual else None

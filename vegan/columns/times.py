@@ -1,0 +1,133 @@
+"""Dates and times as labels: a slow trend, and the yearly, weekly and daily cycles they span."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from vegan.columns.cells import MISSING, first_row
+from vegan.errors import InputError
+
+DateOrder = Literal["day-first", "month-first"] | None
+
+DAY = 86_400.0
+WEEK, YEAR = 7 * DAY, 365.2425 * DAY
+CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
+YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
+DATE = (
+    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|{YEAR_LAST[1:]}|"
+    rf"\d\d?[- ]{MONTH}[- ](\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}}"
+)
+ZONE = r" ?(Z|UTC|[+-]\d\d:?\d\d)"
+DOTTED_CLOCK = r"^(\d\d?)\.([0-5]\d)\.([0-5]\d)$"
+
+
+@dataclass(frozen=True)
+class Time:
+    """One coordinate of a column of times, which counts seconds from 1970 on the local clock.
+
+    Attributes:
+        start, end: The range seen in training. The trend holds its level beyond them.
+        period: A cycle's length, or None for the trend.
+        order: How the training column wrote day and month, for conditions that leave it open.
+    """
+
+    name: str
+    start: float
+    end: float
+    period: float | None = None
+    order: DateOrder = None
+
+    def coordinate(self, seconds: Any) -> Any:
+        if self.period is not None:
+            return (seconds - self.start) % self.period / self.scale
+        return ((seconds - self.start) / self.scale).clip(0, 4) - 2
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        return self.coordinate(as_seconds(column, self.order)[0])
+
+    def decode(self, coordinates: np.ndarray) -> Any:
+        """To within the precision of a coordinate. A cycle gives times in its first turn."""
+        seconds = (coordinates.astype(np.float64) + (0 if self.period else 2)) * self.scale
+        return pd.to_datetime((self.start + seconds).round(), unit="s")
+
+    @property
+    def scale(self) -> float:
+        """Seconds in one unit of the coordinate."""
+        return (self.end - self.start + 1e-3) / 4 if self.period is None else self.period / math.tau
+
+
+def fit_times(name: str, column: pd.Series, order: DateOrder) -> list[Time]:
+    """The longest scale comes first. Between one and two years, a trend would mimic the seasons."""
+    seconds, order = as_seconds(column, order)
+    start, end = float(seconds.min()), float(seconds.max())
+    if start >= 0 and end < DAY:  # times of day, without dates
+        return [Time(name, 0.0, end, DAY)]
+    periods: list[float | None] = [] if 0.9 * YEAR <= end - start < 1.9 * YEAR else [None]
+    spanned = {
+        YEAR: end - start >= 0.9 * YEAR,
+        WEEK: end - start >= 2 * WEEK,
+        DAY: end - start >= DAY,
+    }
+    periods += [each for each, seen in spanned.items() if seen and np.ptp(seconds % each) > 0]
+    return [Time(name, start, end, period, order) for period in periods]
+
+
+def holds_times(column: pd.Series) -> bool:
+    if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "time"):
+        return True
+    if not pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category":
+        return False
+    text = column.dropna()[:1000].astype("str")
+    return text.str.fullmatch(rf"({DATE})([ T]{CLOCK}({ZONE})?)?|{CLOCK}").mean() > 0.5
+
+
+def as_seconds(column: pd.Series, order: DateOrder = None) -> tuple[np.ndarray, DateOrder]:
+    """Also returns the order of day and month. An offset such as +01:00 is left out."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        times, order = column.dt.tz_localize(None), None
+    else:
+        text = column.astype("str").str.replace(rf"({CLOCK}){ZONE}$", r"\1", regex=True)
+        text, order = _year_first(_clock_with_colons(text), order)
+        text = text.mask(text.str.fullmatch(CLOCK), "1970-01-01 " + text)
+        known = text.where(text.str.match(DATE))
+        times = pd.to_datetime(known, format="mixed", errors="coerce")
+    if len(odd := column[times.isna()]):
+        blank = pd.isna(odd.iloc[0]) or str(odd.iloc[0]).lower() in MISSING
+        fault = "is missing" if blank else f"has {str(odd.iloc[0])!r}, which is no date or time"
+        raise InputError(f"{first_row(odd)} {fault}; write it as YYYY-MM-DD HH:MM")
+    return (times.to_numpy("datetime64[ms]").astype(np.int64) / 1000), order
+
+
+def _clock_with_colons(text: pd.Series) -> pd.Series:
+    """18.00.00 is a time, since no date has a month or a day of 00."""
+    if text.str.fullmatch(DOTTED_CLOCK).all() and text.str.contains(r"\.00\.").any():
+        return text.str.replace(".", ":")
+    return text
+
+
+def _year_first(text: pd.Series, order: DateOrder) -> tuple[pd.Series, DateOrder]:
+    """Rewrite 31/12/2024 or 12/31/24. Where no number passes 12, `order` must say which it is."""
+    some = text[text.str.match(YEAR_LAST)]
+    if some.empty:
+        return text, None
+    first, second = (
+        some.str.replace(YEAR_LAST + ".*", group, regex=True).astype(int)
+        for group in (r"\1", r"\2")
+    )
+    if max(first.max(), second.max()) > 12:
+        order = "day-first" if (first > 12).sum() >= (second > 12).sum() else "month-first"
+    elif order is None and len(open_ := some[first != second]):
+        raise InputError(
+            f"{first_row(open_)} has {open_.iloc[0]!r}, and no row says whether the day or the "
+            "month comes first; write YYYY-MM-DD, or fit with --data.date_order day-first or "
+            "month-first"
+        )
+    rewritten = r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2"
+    text = text.str.replace(YEAR_LAST, rewritten, regex=True)
+    # Years of two digits, as `strptime` reads them.
+    text = text.str.replace(r"^(69|[7-9]\d)-(\d)", r"19\1-\2", regex=True)
+    return text.str.replace(r"^(\d\d)-(\d)", r"20\1-\2", regex=True), order
