@@ -1,24 +1,35 @@
 """Running commands and printing results."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+VEGAN = sys.executable, "-m", "vegan"
 
-def timed_command(*arguments: object) -> float:
-    """Seconds that `vegan ARGUMENTS` takes, start-up included."""
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost_of(*command: object, **options: Any) -> Cost:
+    """The time and peak memory of a command, start-up included."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "vegan", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return time.perf_counter() - start
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            log.seek(0)
+            raise SystemExit(log.read())
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
 def show(rows: list[dict[str, Any]], **headline: Any) -> None:
-    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format))
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format, na_rep=""))
     print(json.dumps(headline | {"rows": rows}))

@@ -7,11 +7,14 @@ import pytest
 import yaml
 
 import vegan
+from tests.pictures import shaded_folder
 from vegan.cli import main
 from vegan.training.studies.grid import read_cells
 
 ROOT = Path(__file__).parent.parent / "configs"
-FILES = sorted(path for path in ROOT.rglob("*.yaml") if path.parent.name != "sweeps")
+FILES = sorted(
+    path for path in ROOT.rglob("*.yaml") if path.parent.name in ("paper", "gold", "studies")
+)
 STUDIES = [path for path in FILES if "models" in yaml.safe_load(path.read_text())]
 RECIPES = [path for path in FILES if path not in STUDIES]
 
@@ -58,3 +61,11 @@ def test_a_study_names_distinct_cells_that_run(path, sets, here):
 def test_the_papers_grid_is_whole():
     cells = [cell for cell in read_cells(ROOT / "paper/scaling.yaml") if cell.model == "baseline"]
     assert len(cells) == 7 * 6 * 20
+
+
+@pytest.mark.parametrize("side", [64, 128])
+def test_a_preset_draws_images_of_its_size(side, here):
+    brief = ["--trainer.max_steps=1", "--data.batch_size=2", "--trainer.enable_checkpointing=false"]
+    data = f"--data.path={shaded_folder(here / 'shades', 2)}"
+    main(["fit", f"--config={ROOT}/images/{side}.yaml", data, *brief, "--run_dir=run"])
+    assert vegan.load("run").sample().images.shape == (3, side, side, 1)

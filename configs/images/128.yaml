@@ -1,0 +1,8 @@
+# For images of 128 pixels, on a GPU. Add --data.path, and a --model if VECGAN is not the one.
+data:
+  class_path: ImageFolder
+  init_args:
+    size: 128
+    batch_size: 64
+trainer:
+  max_steps: 100000

@@ -1,0 +1,20 @@
+# From the repository's root: docker build --file docker/cpu.Dockerfile --tag vegan:cpu .
+FROM python:3.11-slim
+
+# torch's default wheels carry gigabytes of CUDA. Set this to the index of its CPU wheels.
+ARG TORCH_INDEX=""
+
+WORKDIR /opt/vegan
+COPY pyproject.toml README.md LICENSE ./
+COPY vegan vegan
+COPY configs configs
+RUN pip install --no-cache-dir ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} \
+        torch==2.14.1 torchvision==0.29.1 \
+    && pip install --no-cache-dir . \
+    && useradd --create-home --uid 1000 vegan \
+    && install --directory --owner vegan /work /work/runs
+
+USER 1000
+WORKDIR /work
+ENTRYPOINT ["vegan"]
+CMD ["--help"]

@@ -1,0 +1,81 @@
+import math
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from vegan.maths.augment import cut_out, shift, tint
+from vegan.maths.exact import own_row_term, pair_term
+from vegan.maths.label_space import LabelSpace
+from vegan.maths.muon import orthogonalise
+from vegan.metrics.features import compare_features
+from vegan.models.exact_terms import own_row_loss, pool_loss
+from vegan.nets.layers import to_channels, to_pixels
+from vegan.nets.layout import Layout
+from vegan.nets.residual import ResidualCritic, ResidualGenerator
+
+SPACE = LabelSpace((3, 0, 0), (False, True, False))
+LABELS = torch.tensor([[2, 6.0, -1.5], [0, 0.5, 0.25]])
+
+
+def test_pixels_move_to_channels_and_back():
+    images = torch.randn(2, 3, 8, 8)
+    assert to_pixels(to_channels(images)).equal(images)
+    assert to_channels(images).sort(1).values.equal(F.pixel_unshuffle(images, 2).sort(1).values)
+
+
+@pytest.mark.parametrize("side", [16, 17, 28, 50, 128])
+def test_the_networks_fit_any_side(side):
+    layout = Layout(SPACE, (3, side, side))
+    images = ResidualGenerator(layout, width=4).draw(LABELS)[:, 0]
+    assert images.shape == (2, 3, side, side)
+    critic = ResidualCritic(layout, width=4)
+    logit, real, drawn = critic.against(images, LABELS).split([1, 2, 2], 1)
+    torch.testing.assert_close(critic(images, LABELS), logit[:, 0] + (real - drawn).diag())
+
+
+@pytest.mark.parametrize("change", [shift, tint, cut_out])
+def test_an_augmentation_has_its_chance_and_passes_gradients(change):
+    images = torch.rand(400, 3, 16, 16, requires_grad=True)
+    changed = change(images, 0.5)
+    assert 0.4 < ((changed - images).abs().amax((1, 2, 3)) > 1e-5).float().mean() < 0.6
+    assert torch.autograd.grad(changed.sum(), images)[0].mean() > 0.8
+
+
+def test_a_shift_moves_the_whole_image():
+    images = F.pad(torch.rand(50, 3, 12, 12), (2,) * 4)
+    moves = [(down, across) for down in range(-2, 3) for across in range(-2, 3)]
+    for image, moved in zip(images, shift(images, 1.0), strict=True):
+        assert any(moved.equal(image.roll(move, (1, 2))) for move in moves)
+
+
+def test_the_terms_on_pixels_equal_the_exact_critics():
+    fake, again, real = torch.randn(3, 6, 1, 32, 32)
+    weights = 1 - torch.eye(6)
+    expected = pair_term(fake.flatten(1), real.flatten(1), weights)
+    torch.testing.assert_close(pool_loss(fake, real, weights, weights), expected)
+    both = own_row_loss(fake, again, real) + own_row_loss(again, fake, real)
+    draws = torch.stack([fake, again], 1).flatten(2)
+    torch.testing.assert_close(
+        both / 4, own_row_term(draws, real.flatten(1), lambda d: d.norm(dim=-1)).mean()
+    )
+
+
+@pytest.mark.parametrize("shape", [(32, 288), (500, 20)])
+def test_a_long_matrix_is_orthogonalised(shape):
+    matrix = torch.randn(1, *shape)
+    u, _, v = torch.linalg.svd(matrix, full_matrices=False)
+    assert torch.cosine_similarity(orthogonalise(matrix).flatten(), (u @ v).flatten(), 0) > 0.95
+
+
+def test_labels_are_read_back_from_their_features():
+    torch.testing.assert_close(SPACE.labels(SPACE.features(LABELS)), LABELS)
+
+
+def test_distances_between_two_gaussians():
+    real, other = torch.randn(2, 3000, 4)
+    same, moved = compare_features(other, real), compare_features(2 * other + 1, real)
+    assert moved["frechet"] == pytest.approx(4 * (1 + 1), rel=0.1)
+    assert same["frechet"] < 0.05
+    assert abs(same["kernel"]) < 0.02 < moved["kernel"]
+    assert same["coverage"] == pytest.approx(1 - math.pow(2, -5), abs=0.02)
