@@ -8,6 +8,7 @@ WORKDIR /opt/vegan
 COPY pyproject.toml README.md LICENSE ./
 COPY vegan vegan
 COPY configs configs
+# hadolint ignore=DL3013
 RUN pip install --no-cache-dir ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} \
         torch==2.14.1 torchvision==0.29.1 \
     && pip install --no-cache-dir . \

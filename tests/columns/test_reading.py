@@ -113,3 +113,21 @@ def test_formulas_stay_text_in_a_spreadsheet_and_read_back(tmp_path):
     written = pd.read_csv(tmp_path / "a.csv")
     assert written["'=name"].tolist() == ["'=1+1", "'@x", "-3", "plain"]
     pd.testing.assert_frame_equal(read_table(tmp_path / "a.csv"), frame)
+
+
+def test_one_column_with_decimal_commas(tmp_path):
+    (tmp_path / "a.csv").write_text("temp\n31,5\n28,2\n")
+    assert read_table(tmp_path / "a.csv", ["temp"]).temp.tolist() == [31.5, 28.2]
+
+
+def test_a_space_before_a_quoted_value(tmp_path):
+    (tmp_path / "a.csv").write_text('x, "town"\n1, "Paris, FR"\n2, "Rome"\n3,"Rome"\n')
+    assert read_table(tmp_path / "a.csv").town.tolist() == ["Paris, FR", "Rome", "Rome"]
+
+
+def test_a_workbooks_numbers_are_safe_from_its_cells_of_text(tmp_path):
+    pd.DataFrame({"x": [1.234, 2.5], "y": ["1,234", "2,500"]}).to_excel(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").y[0] == "1,234"
+    assert (
+        read_table(tmp_path / "a.xlsx", form=Form(decimal="comma")).iloc[0].tolist() == [1.234] * 2
+    )

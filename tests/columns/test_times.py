@@ -91,3 +91,37 @@ def test_a_model_learns_the_three_cycles_and_carries_them_forward(tmp_path):
     later = pd.date_range("2022-03-01 12:00", periods=60, freq="49h")
     draws = vegan.load(tmp_path).sample({"when": later.astype(str)}, n=20)
     assert np.abs(draws.y.to_numpy().reshape(60, 20).mean(1) - mean(later)).mean() < 0.3
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        TIMES.dt.strftime("%Y-%m-%d %H:%M:%S+01"),
+        TIMES.dt.strftime("%Y-%m-%dT%H"),
+        TIMES.dt.strftime("%Y-%m-%d").astype("category"),
+        TIMES.dt.date.astype("date32[pyarrow]"),
+        TIMES.dt.tz_localize("UTC"),
+    ],
+)
+def test_a_split_by_time_keeps_its_order(column):
+    source = Table(pd.DataFrame({"when": column, "x": 1.0, "y": 2.0}), "x", split_by="when").source
+    assert source.ordered
+    assert source.groups.tolist() == list(range(200))
+
+
+def test_a_condition_is_read_as_the_kind_of_time_that_the_model_takes():
+    clock = schema_of(pd.Series(["00.30.00", "23.30.00"]))
+    assert encoded(pd.Series(["08.30.00"]), clock).equal(encoded(pd.Series(["08:30"]), clock))
+    with pytest.raises(InputError, match="no date"):
+        encoded(pd.Series(["12:00"]), schema_of(TIMES))
+
+
+def test_the_order_that_a_user_gives_holds():
+    with pytest.raises(InputError, match="year may be first or last"):
+        schema_of(pd.Series(["24-01-05", "24-02-28"]))
+    with pytest.raises(InputError, match="'02/13/2024', which is no date"):
+        schema_of(pd.Series(["01/02/2024", "02/13/2024"]), date_order="day-first")
+    schema = schema_of(TIMES, date_order="day-first")
+    assert encoded(pd.Series(["01/02/21"]), schema).equal(
+        encoded(pd.Series(["2021-02-01"]), schema)
+    )

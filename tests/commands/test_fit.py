@@ -65,7 +65,11 @@ def test_names_stay_names(typed, names, days, here):
         (None, "x", "t.csv: no such file"),
         ("", "x", "t.csv: the file is empty"),
         ("temp,y\n1,2\n", "tmep", "t.csv: there is no column 'tmep'; did you mean 'temp'?"),
-        ("x,y\n1,NA\nNA,2\n", "x", "t.csv: no row is left to use: 1 lack a label and 1 have no"),
+        (
+            "x,y\n1,NA\nNA,2\n",
+            "x --data.outputs y",
+            "t.csv: no row is left to use: 1 lack a label and 1 have no",
+        ),
         ("x,y\n1,2\n2,inf\n3,4\n", "x", "t.csv: column 'y': data row 2 is infinite"),
         ("x,y\n1,2\n2,two\n3,4\n", "x", "t.csv: column 'y': data row 2 has the text 'two'"),
         ("x,id\n" + "".join(f"1,u{i}\n" for i in range(99)), "x", "t.csv: column 'id': has 99"),
@@ -86,6 +90,7 @@ def test_bad_input_gets_one_line_and_no_folder(content, labels, cause, here):
     [
         ("--model.lr -1", "lr cannot be"),
         ("--trainer.precision 64-true", "precision"),
+        ("--trainer.strategy ddp_fork", "strategy is ddp"),
         ("--trainer.max_steps 0", "untrained"),
         ("--trainer.gradient_clip_algorithm nrom", "clipping"),
         ("--trainer.callbacks TruthCurve", "needs a known law"),

@@ -120,3 +120,24 @@ def test_a_new_run_starts_from_a_trained_model(model, data, here):
     vegan_command("fit --config first/config.yaml --init_from first --model.lr 0 --run_dir second")
     first, second = (vegan.load(run).generator for run in ("first", "second"))
     torch.testing.assert_close(first.state_dict(), second.state_dict())
+
+
+def test_a_run_that_went_on_with_other_rows_resumes(days_run, here):
+    days_frame(seed=1).to_csv("t.csv", index=False)
+    line = f"fit --config {days_run}/config.yaml --data.path t.csv --init_from {days_run}"
+    assert "another generator" in refusal(f"{line} --model.generator_args.width 16")
+    vegan_command(f"{line} --trainer.max_steps 2 --run_dir run")
+    resume = "fit --config run/config.yaml --ckpt_path last"
+    assert "another kind" in refusal(f"{resume} --data.periods '{{temp: 9}}'")
+    assert "cannot change" in refusal(f"{resume} --data.ignore [date,load]")
+    vegan_command(f"{resume} --model.rejection true")
+    assert vegan.load("run").rejector
+
+
+def test_a_longer_length_is_recorded_before_the_run_goes_on(here):
+    vegan_command(f"{GAUSSIANS} --run_dir run --trainer.callbacks {__name__}.Interrupt")
+    Interrupt.armed = True
+    resume = "fit --config run/config.yaml --ckpt_path last"
+    assert "power cut" in refusal(f"{resume} --trainer.max_steps 20")
+    vegan_command(resume)
+    assert torch.load("run/checkpoints/last.ckpt")["global_step"] == 20

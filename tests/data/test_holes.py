@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import vegan
-from tests.helpers import fit_table
+from tests.helpers import fit_table, vegan_command
 from vegan import Table
 from vegan.maths.imputation import impute
 
@@ -62,3 +62,24 @@ def test_a_likely_sentinel_is_pointed_out_until_it_is_named(code, days, caplog):
     caplog.clear()
     assert Table(days, "temp", ignore="date", missing=code).source.rows.outputs.isnan().sum() == 10
     assert not caplog.text
+
+
+def test_rows_that_are_left_out_shape_no_column(days):
+    later = pd.DataFrame({"temp": [99.0], "kind": "feast", "blob": b"\xff"})
+    labels = Table(
+        pd.concat([days, later]), ["temp", "kind"], ignore=["date", "blob"]
+    ).source.schema.labels
+    assert (labels[0].high, labels[1].values) == (days.temp.max(), ["rest", "work"])
+
+
+def test_a_sentinel_is_found_among_codes_words_and_short_floats(here):
+    frame = pd.DataFrame(
+        {"x": range(6), "code": ["007", "010", "-200"] * 2, "w": ["a", "NULL"] * 3}
+    )
+    frame.to_csv("t.csv", index=False)
+    options = "--data.labels x --data.missing [-200,NULL] --trainer.max_steps 1 --run_dir run"
+    vegan_command(f"fit --data Table --data.path t.csv {options}")
+    vegan_command("test --run_dir run")
+    assert [each.values for each in vegan.load("run").schema.outputs] == [["007", "010"], ["a"]]
+    short = frame.assign(y=np.float32([1, 2, -999.9] * 2))
+    assert Table(short, "x", missing=-999.9).source.rows.outputs.isnan().sum() == 2

@@ -46,7 +46,7 @@ def test_the_latest_times_are_the_test_rows_of_every_member(days):
 
 
 def test_dates_in_doubt_are_refused(days):
-    days["date"] = pd.to_datetime(days.date).dt.strftime("%d/%m/%Y")
+    days["date"] = pd.to_datetime(days.date).dt.strftime("01/%m/%Y")
     with pytest.raises(InputError, match="YYYY-MM-DD"):
         _ = arranged(days, split_by="date").split
 

@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional as F
 
 from vegan.maths.augment import cut_out, shift, tint
+from vegan.maths.determinism import determinism
 from vegan.maths.exact import own_row_term, pair_term
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.muon import orthogonalise
@@ -50,15 +51,23 @@ def test_a_shift_moves_the_whole_image():
 
 
 def test_the_terms_on_pixels_equal_the_exact_critics():
-    fake, again, real = torch.randn(3, 6, 1, 32, 32)
+    fake, real = torch.randn(2, 6, 1, 32, 32)
     weights = 1 - torch.eye(6)
     expected = pair_term(fake.flatten(1), real.flatten(1), weights)
     torch.testing.assert_close(pool_loss(fake, real, weights, weights), expected)
-    both = own_row_loss(fake, again, real) + own_row_loss(again, fake, real)
-    draws = torch.stack([fake, again], 1).flatten(2)
-    torch.testing.assert_close(
-        both / 4, own_row_term(draws, real.flatten(1), lambda d: d.norm(dim=-1)).mean()
-    )
+    alike = torch.stack([fake, fake], 1).flatten(2)
+    expected = own_row_term(alike, real.flatten(1), lambda d: d.norm(dim=-1)).mean()
+    torch.testing.assert_close(own_row_loss(fake, real), 2 * expected)
+
+
+@pytest.mark.parametrize(("noise", "share"), [(0, 1), (1, 0)])
+def test_determinism_tells_a_fixed_output_from_a_noisy_one(noise, share):
+    """A random walk's squared steps grow in proportion to the gap, as a moving image's do."""
+    order, walk = torch.randperm(400), 0.1 * torch.randn(400, 50).cumsum(0)
+    labels, outputs = order[:, None].float(), (walk + noise * torch.randn(400, 50))[order]
+    space = LabelSpace((0,), (False,))
+    assert determinism(space, labels, outputs) == pytest.approx(share, abs=0.1)
+    assert determinism(LabelSpace((4,), (False,)), labels % 4, outputs) == 0
 
 
 @pytest.mark.parametrize("shape", [(32, 288), (500, 20)])

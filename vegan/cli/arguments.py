@@ -10,7 +10,7 @@ import yaml
 from vegan.errors import InputError
 from vegan.training.folder import RunFolder
 
-NAME_OPTIONS = "labels", "outputs", "categories", "ignore", "periods"
+NAME_OPTIONS = "labels", "outputs", "categories", "ignore", "periods", "missing"
 NAMING = re.compile(rf"--data\.(init_args\.)?({'|'.join(NAME_OPTIONS)})")
 
 
@@ -24,10 +24,12 @@ def quote_names(arguments: list[str]) -> list[str]:
     for argument in arguments:
         option, equals, value = argument.partition("=")
         if equals and NAMING.fullmatch(option):
-            quoted += [option, _quoted(value)]
+            quoted += [option, _quoted(option, value)]
         else:
             quoted.append(
-                _quoted(argument) if quoted and NAMING.fullmatch(quoted[-1]) else argument
+                _quoted(quoted[-1], argument)
+                if quoted and NAMING.fullmatch(quoted[-1])
+                else argument
             )
     return quoted
 
@@ -51,7 +53,9 @@ def run_config(arguments: list[str]) -> Path:
     return config
 
 
-def _quoted(value: str) -> str:
+def _quoted(option: str, value: str) -> str:
+    if option.endswith("missing") and value[:1] != "[":
+        return json.dumps([value])
     if value[:1] + value[-1:] not in ("[]", "{}"):
         return value
     try:

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +79,9 @@ def _protect_inputs(options: argparse.Namespace) -> None:
     inputs = [options.conditions]
     config = (options.model if options.model.is_dir() else options.model.parent) / "config.yaml"
     if config.is_file():
-        data = yaml.safe_load(config.read_text("utf-8")).get("data", {}).get("init_args", {})
-        inputs += [data.get("path"), data.get("test_path"), *(data.get("more_labels") or ())]
+        with suppress(yaml.YAMLError, LookupError, TypeError):  # it may not be a run's config
+            data = yaml.safe_load(config.read_bytes())["data"]["init_args"]
+            inputs += [data["path"], data["test_path"], *(data.get("more_labels") or ())]
     for path in filter(None, inputs):
         if options.out.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(

@@ -1,6 +1,7 @@
 """`vegan fit` and `vegan test`, which are LightningCLI's."""
 
 import json
+import pickle
 import re
 import shlex
 import zipfile
@@ -106,10 +107,11 @@ class TrainerCLI(LightningCLI):
             return make_trainer(self.model, self.datamodule, None, **options)
         self.model.accelerated = device_type(options) == "cuda"
         self.checkpoint = self._find_checkpoint()
-        source = None if self.checkpoint else self.settings.init_from
-        self.model.prepare(self.datamodule, source and self._load(source))
-        if self.checkpoint:  # its recipe sets the run's length
-            self.model.on_load_checkpoint(torch.load(self.checkpoint, "cpu", weights_only=True))
+        if self.checkpoint:  # its columns encode the rows, and its recipe sets the run's length
+            self.model.resume(self._read_checkpoint(self.checkpoint), self.datamodule)
+        else:
+            source = self.settings.init_from
+            self.model.prepare(self.datamodule, source and self._load(source))
         trainer = make_trainer(self.model, self.datamodule, self.folder, **options)
         if project := self.settings.wandb:
             trainer.loggers += [wandb_logger(project, self.folder, self._saved_config())]
@@ -118,7 +120,8 @@ class TrainerCLI(LightningCLI):
 
     def fit(self, ckpt_path: Any, **arguments: Any) -> None:
         config, first = OmegaConf.to_yaml(self._saved_config()), self.trainer.is_global_zero
-        with self.folder.in_use(config, resumed=bool(self.checkpoint)) if first else nullcontext():
+        resumed = bool(self.checkpoint)
+        with self.folder.in_use(config, resumed) if first else nullcontext():
             self.trainer.fit(**arguments, ckpt_path=self.checkpoint, weights_only=True)
             if torch.distributed.is_initialized():  # the first process does the rest alone
                 torch.distributed.destroy_process_group()
@@ -156,6 +159,12 @@ class TrainerCLI(LightningCLI):
         if not zipfile.is_zipfile(path):
             raise InputError(f"{path}: there is no checkpoint to resume from")
         return path
+
+    def _read_checkpoint(self, path: Path) -> dict[str, Any]:
+        try:
+            return torch.load(path, "cpu", weights_only=True)
+        except (RuntimeError, pickle.UnpicklingError):
+            raise InputError(f"{path}: is damaged, or is not a checkpoint") from None
 
     def _choose_folder(self) -> RunFolder:
         path, checkpoint = self.settings.run_dir, self.settings.get("ckpt_path")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from vegan.columns.cells import MISSING, NUMBER
 from vegan.columns.times import holds_times
+from vegan.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,8 @@ def blank_out(frame: pd.DataFrame, codes: Collection[str]) -> pd.DataFrame:
     frame = frame.copy(deep=False)
     for name, column in frame.items():
         if pd.api.types.is_any_real_numeric_dtype(column):
-            holes = column.isin(numbers) if numbers else None
+            as_held = np.array(numbers, "float32" if column.dtype == "float32" else "float64")
+            holes = column.isin(as_held) if numbers else None
         elif holds_times(column):
             holes = column.astype("str").str.lower().isin([*MISSING, *codes])
         else:
@@ -27,6 +29,20 @@ def blank_out(frame: pd.DataFrame, codes: Collection[str]) -> pd.DataFrame:
         if holes is not None and holes.any():
             frame[name] = column.mask(holes)
     return frame
+
+
+def usable_rows(
+    frame: pd.DataFrame, labels: list[str], outputs: list[str], unlabelled: bool
+) -> tuple[pd.DataFrame, str]:
+    """The rows with an output and, unless `unlabelled` ones count, every label; and a note."""
+    no_label = frame[labels].isna().any(axis=1) & (not unlabelled)
+    no_output = frame[outputs].isna().all(axis=1) & ~no_label
+    counts = {"lack a label": no_label.sum(), "have no output at all": no_output.sum()}
+    if not (reasons := " and ".join(f"{n:,} {why}" for why, n in counts.items() if n)):
+        return frame, ""
+    if (lost := no_label | no_output).all():
+        raise InputError(f"no row is left to use: {reasons}")
+    return frame[~lost], f"Of {len(frame):,} rows, {reasons}, and are left out."
 
 
 def point_out_codes(frame: pd.DataFrame, source: str) -> None:
@@ -47,7 +63,7 @@ def point_out_codes(frame: pd.DataFrame, source: str) -> None:
 def _likely_code(column: pd.Series) -> str | None:
     """A usual word, or a whole number that repeats at an extreme, far from all the others."""
     if not pd.api.types.is_any_real_numeric_dtype(column):
-        words = (each for each in column[:10_000].astype("str").unique() if each.lower() in MISSING)
+        words = (each for each in column[:10_000].unique() if str(each).lower() in MISSING)
         return next((each for each in words if each.lower() not in ("none", "")), None)
     values, counts = np.unique(column.to_numpy(np.float64), return_counts=True)
     if len(values) < 6 or not np.isfinite(values).all():

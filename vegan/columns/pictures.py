@@ -90,6 +90,8 @@ def _open(file: Path | IO[bytes], side: int | None) -> Image.Image:
             opened.draft(None, (2 * side, 2 * side) if side else None)
             if opened.width * opened.height > MAX_PIXELS:
                 raise ValueError(f"over {MAX_PIXELS:,} pixels")
+            if opened.mode == "F" and not 0 <= np.min(opened) <= np.max(opened) <= 1:
+                raise ValueError("its floats lie outside 0 to 1")
             return ImageOps.exif_transpose(opened)
     except FileNotFoundError:
         raise InputError(f"{file}: no such file") from None
@@ -101,6 +103,8 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     """Anything transparent is laid on white."""
     if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them
         image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if image.mode == "F":  # floats run from 0 to 1
+        image = Image.fromarray((np.asarray(image).clip(0, 1) * 255).round().astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

@@ -4,6 +4,7 @@ import csv
 import itertools
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,15 @@ HEAD_LINES, DELIMITERS = 30, ",;\t|"
 # Given every encoding, the detector takes a short UTF-8 file for Cyrillic or Japanese.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_CHAOS = 0.2  # the detector's own line between text and noise
-FAULTS = pa.ArrowException, csv.Error, clevercsv.Error, python_calamine.CalamineError, UnicodeError
+FAULTS = (
+    pa.ArrowException,
+    csv.Error,
+    clevercsv.Error,
+    python_calamine.CalamineError,
+    UnicodeError,
+    pd.errors.ParserError,
+    pd.errors.EmptyDataError,
+)
 
 log = logging.getLogger(__name__)
 
@@ -74,8 +83,7 @@ def read_table(
             header, cells = (_read_sheet if kind in WORKBOOKS else _read_text)(path, names, form)
         except FAULTS as error:
             raise InputError(f"cannot be read: {error}") from None
-        decimal = "point" if kind in WORKBOOKS else form.decimal
-        return tidy(type_cells(_named(path, header, cells), text, codes, decimal, missing))
+        return tidy(type_cells(_named(path, header, cells), text, codes, form.decimal, missing))
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -105,6 +113,12 @@ def _read_text(path: Path, names: Collection[str], form: Form) -> tuple[list[str
     rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     place, header = _find_header(rows, names)
     check_size(lines, len(header))
+    delimiter = delimiter if len(header) > 1 else "\x1f"  # in one column, a comma is a decimal
+    if re.search(f'{re.escape(delimiter)} +"', sample):  # only pandas finds a quote after a space
+        options = {"sep": delimiter, "dtype": str, "na_filter": False, "skipinitialspace": True}
+        cells = pd.read_csv(path, header=None, skiprows=ends[place], encoding=encoding, **options)
+        if cells.shape[1] == len(header):
+            return header, cells
     if not "".join(head[(skipped := ends[place]) :]).strip() and lines <= HEAD_LINES:
         raise InputError("the table has no rows")
     places = [str(place) for place in range(len(header))]
@@ -138,7 +152,14 @@ def _read_sheet(path: Path, names: Collection[str], form: Form) -> tuple[list[st
             raise InputError(
                 f"has no sheet {form.sheet!r}; {suggest(form.sheet, book.sheet_names)}"
             )
-        sheets = book.parse([form.sheet] if form.sheet else None, None, dtype=str, na_filter=False)
+        sheets = book.parse(
+            [form.sheet] if form.sheet else None, None, dtype=object, na_filter=False
+        )
+    # Numbers are written with the user's decimal mark, so that they read like cells of text.
+    mark = "," if form.decimal == "comma" else "."
+    sheets = {
+        name: cells.map(_as_written, mark=mark).astype("str") for name, cells in sheets.items()
+    }
     heads = {name: cells[:HEAD_LINES].to_numpy().tolist() for name, cells in sheets.items()}
     scores = {name: max(_matches(rows, names)) for name, rows in heads.items() if rows}
     best = [name for name, score in scores.items() if score == max(scores.values())]
@@ -148,6 +169,10 @@ def _read_sheet(path: Path, names: Collection[str], form: Form) -> tuple[list[st
         )
     place, header = _find_header(heads[best[0]] if best else [], names)
     return header, sheets[best[0]][place + 1 :]
+
+
+def _as_written(cell: object, mark: str) -> str:
+    return str(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, list[str]]:

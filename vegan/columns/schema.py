@@ -145,6 +145,18 @@ class Schema:
         if {name.casefold() for name in names} != {name.casefold() for name in self.label_names}:
             raise InputError(f"the model's labels are {self.label_names}, not {list(names)}")
 
+    def check_kinds(self, periods: Mapping[str, float], categories: Collection[str]) -> None:
+        """Options cannot change the columns of a model that exists."""
+        columns = {column.name.casefold(): column for column in (*self.labels, *self.outputs)}
+        changed = [
+            n for n in categories if not isinstance(columns.get(n.casefold()), Category | None)
+        ]
+        changed += [
+            n for n, p in periods.items() if getattr(columns.get(n.casefold()), "period", 0) != p
+        ]
+        if changed:
+            raise InputError(f"column {changed[0]!r} is of another kind in the model; start anew")
+
     def encode_labels(self, frame: pd.DataFrame) -> Tensor:
         return _stack([_encode(column, frame)[:, None] for column in self.labels])
 

@@ -21,7 +21,7 @@ DATE = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|{YEAR_LAST[1:]}|"
     rf"\d\d?[- ]{MONTH}[- ](\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}}"
 )
-ZONE = r" ?(Z|UTC|[+-]\d\d:?\d\d)"
+ZONE = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
 DOTTED_CLOCK = r"^(\d\d?)\.([0-5]\d)\.([0-5]\d)$"
 
 
@@ -47,6 +47,11 @@ class Time:
         return ((seconds - self.start) / self.scale).clip(0, 4) - 2
 
     def encode(self, column: pd.Series) -> np.ndarray:
+        clock = self.period == DAY and self.start >= 0 and self.end < DAY
+        if clock and pd.api.types.infer_dtype(column) == "string":
+            column = column.astype("str").str.replace(DOTTED_CLOCK, r"\1:\2:\3", regex=True)
+        if not clock and len(odd := column[column.astype("str").str.fullmatch(CLOCK)]):
+            raise InputError(f"{first_row(odd)} has the time {odd.iloc[0]}, but no date")
         return self.coordinate(as_seconds(column, self.order)[0])
 
     def decode(self, coordinates: np.ndarray) -> Any:
@@ -62,7 +67,7 @@ class Time:
 
 def fit_times(name: str, column: pd.Series, order: DateOrder) -> list[Time]:
     """The longest scale comes first. Between one and two years, a trend would mimic the seasons."""
-    seconds, order = as_seconds(column, order)
+    seconds, order = as_seconds(column, order, strict=True)
     start, end = float(seconds.min()), float(seconds.max())
     if start >= 0 and end < DAY:  # times of day, without dates
         return [Time(name, 0.0, end, DAY)]
@@ -79,21 +84,29 @@ def fit_times(name: str, column: pd.Series, order: DateOrder) -> list[Time]:
 def holds_times(column: pd.Series) -> bool:
     if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "time"):
         return True
-    if not pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category":
+    if pd.api.types.infer_dtype(column) != "string":
         return False
     text = column.dropna()[:1000].astype("str")
-    return text.str.fullmatch(rf"({DATE})([ T]{CLOCK}({ZONE})?)?|{CLOCK}").mean() > 0.5
+    return (
+        text.str.fullmatch(rf"({DATE})([ T]{CLOCK}({ZONE})?|T\d\d)?|{CLOCK}|{DOTTED_CLOCK}").mean()
+        > 0.5
+    )
 
 
-def as_seconds(column: pd.Series, order: DateOrder = None) -> tuple[np.ndarray, DateOrder]:
-    """Also returns the order of day and month. An offset such as +01:00 is left out."""
-    if pd.api.types.is_datetime64_any_dtype(column):
-        times, order = column.dt.tz_localize(None), None
+def as_seconds(
+    column: pd.Series, order: DateOrder = None, strict: bool = False
+) -> tuple[np.ndarray, DateOrder]:
+    """Also returns the order of day and month, which the column may overrule unless `strict`.
+
+    An offset such as +01:00 is left out.
+    """
+    if isinstance(column.dtype, pd.DatetimeTZDtype) or pd.api.types.is_datetime64_dtype(column):
+        times = column.dt.tz_localize(None)
     else:
         text = column.astype("str").str.replace(rf"({CLOCK}){ZONE}$", r"\1", regex=True)
-        text, order = _year_first(_clock_with_colons(text), order)
+        text, order = _year_first(_clock_with_colons(text), order, strict)
         text = text.mask(text.str.fullmatch(CLOCK), "1970-01-01 " + text)
-        known = text.where(text.str.match(DATE))
+        known = text.where(text.str.fullmatch(rf"({DATE})([ T]{CLOCK}|T\d\d)?"))
         times = pd.to_datetime(known, format="mixed", errors="coerce")
     if len(odd := column[times.isna()]):
         blank = pd.isna(odd.iloc[0]) or str(odd.iloc[0]).lower() in MISSING
@@ -103,22 +116,28 @@ def as_seconds(column: pd.Series, order: DateOrder = None) -> tuple[np.ndarray, 
 
 
 def _clock_with_colons(text: pd.Series) -> pd.Series:
-    """18.00.00 is a time, since no date has a month or a day of 00."""
-    if text.str.fullmatch(DOTTED_CLOCK).all() and text.str.contains(r"\.00\.").any():
+    """A column of values such as 18.00.00 holds times, if any of them cannot be a date."""
+    no_date = r"^00?\.|\.(?:00|3[2-9]|[45]\d)\.|^(?:1[3-9]|2\d)\.(?:1[3-9]|[23]\d)\."
+    if text.str.fullmatch(DOTTED_CLOCK).all() and text.str.contains(no_date).any():
         return text.str.replace(".", ":")
     return text
 
 
-def _year_first(text: pd.Series, order: DateOrder) -> tuple[pd.Series, DateOrder]:
+def _year_first(text: pd.Series, order: DateOrder, strict: bool) -> tuple[pd.Series, DateOrder]:
     """Rewrite 31/12/2024 or 12/31/24. Where no number passes 12, `order` must say which it is."""
     some = text[text.str.match(YEAR_LAST)]
     if some.empty:
-        return text, None
+        return text, order
     first, second = (
         some.str.replace(YEAR_LAST + ".*", group, regex=True).astype(int)
         for group in (r"\1", r"\2")
     )
-    if max(first.max(), second.max()) > 12:
+    if order is None and len(short := some[some.str.match(r"\d\d[-/]\d\d[-/]\d\d\b")]) == len(some):
+        raise InputError(
+            f"{first_row(short)} has {short.iloc[0]!r}, where the year may be first or last; write "
+            "YYYY-MM-DD, or if it is last, fit with --data.date_order day-first or month-first"
+        )
+    if max(first.max(), second.max()) > 12 and not (strict and order):
         order = "day-first" if (first > 12).sum() >= (second > 12).sum() else "month-first"
     elif order is None and len(open_ := some[first != second]):
         raise InputError(

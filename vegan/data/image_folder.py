@@ -77,8 +77,13 @@ class ImageFolder(VicinalDataModule):
                 listed, names, (), categories, periods, self.class_labels, self.date_order
             )
             columns.check_labels(names)
+            columns.check_kinds(self.periods, self.categories)
             labels = columns.encode_some_labels(listed)
         channels, side = schema.image[:2] if schema and schema.image else (self.channels, self.size)
+        if (self.channels or channels, self.size or side) != (channels, side):
+            raise InputError(
+                f"the model draws {channels}×{side}×{side}, which options cannot change"
+            )
         images = read_pictures(self.files, side, channels)
         schema = Schema(columns.labels, image=list(images.shape[1:]))
         test = self._test_rows(Path(self.test_path), schema) if self.test_path else None

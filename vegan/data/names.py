@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 Names = str | Sequence[str | int] | None
-Codes = str | float | Sequence[str | float] | None
+Codes = str | int | float | Sequence[str | int | float] | None
 Periods = Mapping[str | int, float] | None
 
 

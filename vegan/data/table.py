@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.holes import blank_out, point_out_codes
+from vegan.columns.holes import blank_out, point_out_codes, usable_rows
 from vegan.columns.kinds import refuse_missing
 from vegan.columns.reading import Form, read_table, tidy
 from vegan.columns.schema import Schema, find_column
-from vegan.columns.times import DateOrder, as_seconds, holds_times
+from vegan.columns.times import DATE, DateOrder, as_seconds, holds_times
 from vegan.data.names import Codes, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
 from vegan.data.vicinal import VicinalDataModule
@@ -76,20 +76,19 @@ class Table(VicinalDataModule):
             raise InputError("the model was trained on images, not on a table")
         frame, name = self._read(self.path, schema), _name(self.path)
         with blame(name):
-            schema = schema or self._infer(frame)
-            schema.check_labels(self.labels)
-            frame, left_out = self._usable(frame, schema, self.class_labels)
+            labels, outputs = self._columns(frame, schema)
+            frame, left_out = usable_rows(frame, labels, outputs, self.class_labels)
+            schema = schema or self._infer(frame, labels, outputs)
             rows = Rows(schema.encode_some_labels(frame), schema.encode_outputs(frame))
             groups, ordered = self._groups(frame)
         if left_out:
             log.warning("%s: %s", name, left_out)
-        drawn = [find_column(column.name, frame) for column in (*schema.labels, *schema.outputs)]
-        point_out_codes(frame[list(dict.fromkeys(drawn))], name)
+        point_out_codes(frame[labels + outputs], name)
         test, test_name = None, _name(self.test_path)
         if self.test_path is not None:
             frame = self._read(self.test_path, schema)
             with blame(test_name):
-                frame, _ = self._usable(frame, schema, unlabelled=False)
+                frame, _ = usable_rows(frame, *self._columns(frame, schema), unlabelled=False)
                 test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
                 refuse_overlap(rows, test)
         names = {"name": name, "test_name": test_name, "left_out": left_out}
@@ -102,42 +101,38 @@ class Table(VicinalDataModule):
         frame = read_table(Path(table), self.labels, text, self.categories, self.form, self.missing)
         return blank_out(frame, self.missing)
 
-    def _usable(
-        self, frame: pd.DataFrame, schema: Schema, unlabelled: bool
-    ) -> tuple[pd.DataFrame, str]:
-        """The rows with an output and, unless `unlabelled` ones train too, with every label."""
-
-        def holes(names: list[str]) -> pd.DataFrame:
-            return frame[[find_column(name, frame.columns) for name in names]].isna()
-
-        no_label = holes(schema.label_names).any(axis=1) & (not unlabelled)
-        no_output = holes([column.name for column in schema.outputs]).all(axis=1) & ~no_label
-        counts = {"lack a label": no_label.sum(), "have no output at all": no_output.sum()}
-        if not (reasons := " and ".join(f"{n:,} {why}" for why, n in counts.items() if n)):
-            return frame, ""
-        if (no_label | no_output).all():
-            raise InputError(f"no row is left to use: {reasons}")
-        return frame[
-            ~(no_label | no_output)
-        ], f"Of {len(frame):,} rows, {reasons}, and are left out."
-
-    def _infer(self, frame: pd.DataFrame) -> Schema:
-        def found(names: list[str]) -> list[str]:
-            return [find_column(name, frame.columns) for name in names]
-
-        labels, outputs, ignored = found(self.labels), found(self.outputs), found(self.ignore)
+    def _columns(self, frame: pd.DataFrame, schema: Schema | None) -> tuple[list[str], list[str]]:
+        """The names of the labels and of the outputs, as the table spells them."""
+        labels, outputs, ignored = (
+            _found(each, frame)
+            for each in (self.labels, self.outputs, self.ignore if schema is None else [])
+        )
         named = labels + outputs + ignored
         if twice := [name for name in named if named.count(name) > 1]:
             raise InputError(f"column {twice[0]!r} is in two of labels, outputs and ignore")
-        named += found([self.split_by] if self.split_by else [])
+        if schema:
+            schema.check_labels(self.labels)
+            schema.check_kinds(self.periods, self.categories)
+            drawn = _found([column.name for column in schema.outputs], frame)
+            ignored = [name.casefold() for name in self.ignore]
+            if set(outputs or drawn) != set(drawn) or any(n.casefold() in ignored for n in drawn):
+                raise InputError(f"the model's outputs are {drawn}, which options cannot change")
+            return labels, drawn
+        named += _found([self.split_by] if self.split_by else [], frame)
         others = [name for name in frame.columns if name not in named]
-        if not outputs and (blank := [name for name in others if frame[name].isna().all()]):
+        labelled = frame[labels].notna().all(axis=1) | self.class_labels
+        blank = [name for name in others if labelled.any() and frame[name][labelled].isna().all()]
+        if not outputs and blank:
             log.warning("%s: column %r is blank, and is left out.", _name(self.path), blank[0])
-        outputs = outputs or [name for name in others if name not in blank]
-        if not outputs:
-            raise InputError("every column is a label or is ignored, so there is nothing to draw")
-        periods = dict(zip(found(list(self.periods)), self.periods.values(), strict=True))
-        categories = found(self.categories)
+        if not (outputs := outputs or [name for name in others if name not in blank]):
+            raise InputError(
+                "every column is a label, blank or ignored, so there is nothing to draw"
+            )
+        return labels, outputs
+
+    def _infer(self, frame: pd.DataFrame, labels: list[str], outputs: list[str]) -> Schema:
+        periods = dict(zip(_found(list(self.periods), frame), self.periods.values(), strict=True))
+        categories = _found(self.categories, frame)
         return Schema.infer(
             frame, labels, outputs, categories, periods, self.class_labels, self.date_order
         )
@@ -149,10 +144,16 @@ class Table(VicinalDataModule):
         with blame(f"column {column.name!r}"):
             refuse_missing(column)
             ordered = pd.api.types.is_numeric_dtype(column)
-            if holds_times(column):
-                column, ordered = as_seconds(column, self.date_order)[0], True
+            # What merely starts like a date is parsed too, and refused if need be: taken for
+            # groups, it would let the future into training.
+            if not ordered and (holds_times(column) or column.astype("str").str.match(DATE).all()):
+                column, ordered = as_seconds(column, self.date_order, strict=True)[0], True
         ordered = ordered and find_column(self.split_by, frame.columns) not in self.categories
         return torch.tensor(pd.factorize(column, sort=True)[0]), ordered
+
+
+def _found(names: list[str], frame: pd.DataFrame) -> list[str]:
+    return [find_column(name, frame.columns) for name in names]
 
 
 def _name(table: Path | pd.DataFrame | None) -> str:

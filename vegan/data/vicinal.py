@@ -186,14 +186,17 @@ class VicinalDataModule(LightningDataModule):
         }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        if state_dict["fingerprint"] != self.fingerprint:
+        self.check_state(state_dict)
+        self.known = state_dict["known"].cpu()
+
+    def check_state(self, state_dict: dict[str, Any]) -> None:
+        if state_dict.get("fingerprint") != self.fingerprint:
             raise InputError(
                 f"{self.source.name}: the rows or their split differ from the checkpoint's; "
                 "restore the data and the seed, or start a new run"
             )
         if (labelled := state_dict.get("labelled", self.labelled)) != self.labelled:
             raise InputError(f"the checkpoint has --data.labelled {labelled}; start a new run")
-        self.known = state_dict["known"].cpu()
 
     def _forget(self, *names: str) -> None:
         for name in names:

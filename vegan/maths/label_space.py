@@ -73,3 +73,9 @@ class LabelSpace:
             elif self.periodic[column]:
                 gaps[column].add_(math.pi).remainder_(math.tau).sub_(math.pi).abs_()
         return gaps
+
+
+def sines(features: Tensor, frequencies: Tensor) -> Tensor:
+    """Sines and cosines of each smooth feature, at its own row of `frequencies`."""
+    angles = (features[..., : frequencies.shape[-2], None] * frequencies).flatten(-2)
+    return torch.cat([angles.sin(), angles.cos()], -1)

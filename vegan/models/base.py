@@ -115,7 +115,12 @@ class ConditionalGAN(Validated):
 
     def setup(self, stage: str) -> None:
         if not isinstance(self.trainer.strategy, SingleDeviceStrategy | DDPStrategy):
-            raise InputError("--trainer.strategy is one of DDP's, or is left out")
+            raise InputError("--trainer.strategy is ddp, or is left out")
+        if hasattr(self.trainer.strategy.launcher, "get_extra_results"):
+            raise InputError(
+                "forked or spawned processes hand back only weights, not a whole model; "
+                "use the strategy ddp, from a script or from `vegan fit`"
+            )
         if self.trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
             raise InputError("--trainer.precision is 32-true, bf16-mixed or 16-mixed")
         self.seed = self.trainer.strategy.broadcast(self.seed)

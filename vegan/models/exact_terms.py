@@ -25,10 +25,9 @@ def pool_loss(fake: Tensor, pool: Tensor, among: Tensor, across: Tensor) -> Tens
 
 
 @full_precision
-def own_row_loss(fake: Tensor, again: Tensor, real: Tensor) -> Tensor:
-    """2·E‖g − y‖ − E‖g − g'‖, where `again` has second draws for the first few rows."""
-    misses, spreads = (fake - real).flatten(1), (fake[: len(again)] - again).flatten(1)
-    return _scale(fake) * (2 * misses.norm(dim=1).mean() - spreads.norm(dim=1).mean())
+def own_row_loss(fake: Tensor, real: Tensor) -> Tensor:
+    """2·E‖g − y‖: the own-row term where a label has one output, and draws need not differ."""
+    return 2 * _scale(fake) * (fake - real).flatten(1).norm(dim=1).mean()
 
 
 def _scale(outputs: Tensor) -> float:

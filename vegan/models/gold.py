@@ -120,6 +120,11 @@ class GoldACGAN(ConditionalGAN):
                 sampler, self.critic, self.data, self.lambda_c, self.global_step, device
             )
 
+    def recipe_after(self, trained: Sampler, usual: Recipe) -> Recipe:
+        recipe, critic = super().recipe_after(trained, usual), trained.critic
+        same_head = critic and critic.name == "ClassCritic" and critic.args["head"] == self.head
+        return replace(recipe, critic=critic) if critic and same_head else recipe
+
     def take_over(self, trained: Sampler) -> None:
         super().take_over(trained)
         if isinstance(trained.rejector, Rejector) and trained.critic == self._whole_recipe().critic:

@@ -26,17 +26,12 @@ class ImageLosses:
     pair_weight: float
     own_row_weight: float
 
-    def labels_to_draw(self, batch: Batch) -> Tensor:
-        """Each row's, and for the own-row term those of a quarter of the rows again."""
-        twice = -(-len(batch.labels) // 4) if self._uses_own_rows(batch) else 0
-        return torch.cat([batch.labels, batch.labels[:twice]])
-
     def of_critic(
         self, critic: ResidualCritic, batch: Batch, fake: Tensor
     ) -> tuple[Tensor, tuple[Gold, Gold]]:
         """The loss, and the GOLD of the draws and of the real rows."""
         own = torch.arange(len(batch.labels), device=fake.device)
-        images = [fake[: len(own)], batch.outputs, *([] if batch.pool is None else [batch.pool])]
+        images = [fake, batch.outputs, *([] if batch.pool is None else [batch.pool])]
         scores = critic.against(torch.cat(images), batch.auxiliary).split(len(own))
         drawn, real = (scores[0], own), (scores[1], own)
         return HEAD.critic_loss(scores[-1], real, drawn, 1.0), (
@@ -46,12 +41,8 @@ class ImageLosses:
 
     def of_generator(self, critic: ResidualCritic, batch: Batch, fake: Tensor) -> Tensor:
         own = torch.arange(len(batch.labels), device=fake.device)
-        fake, again = fake[: len(own)], fake[len(own) :]
         scores = critic.against(fake, batch.auxiliary)
         loss = (as_real(scores[:, 0]) + HEAD.generator_loss(scores, own)).mean()
-        if self._uses_own_rows(batch):
-            loss = loss + self.own_row_weight * own_row_loss(fake, again, batch.outputs)
+        if self.own_row_weight:
+            loss = loss + self.own_row_weight * own_row_loss(fake, batch.outputs)
         return loss + self.pair_weight * pair_loss(batch, fake)
-
-    def _uses_own_rows(self, batch: Batch) -> bool:
-        return bool(self.own_row_weight and batch.vicinity.space.continuous)

@@ -58,8 +58,11 @@ class Networks(LightningModule):
         data.adopt(trained.schema if trained else self.schema, self.class_labels)
         if fresh:
             recipe = self.default_recipe(data.source.schema.layout, len(data.source.rows))
-            recipe = recipe.overridden(self.options)
-            recipe = replace(recipe, generator=trained.blueprint) if trained else recipe
+            recipe = (self.recipe_after(trained, recipe) if trained else recipe).overridden(
+                self.options
+            )
+            if trained and recipe.generator != trained.blueprint:
+                raise InputError(f"the trained model has another generator: {trained.blueprint}")
             self._build(data.source.schema, recipe)
         if data.partly_labelled:  # labels are then too few to hold any out
             self.recipe = replace(self.recipe, keep_best=False)
@@ -69,6 +72,9 @@ class Networks(LightningModule):
             if trained:
                 self.take_over(trained)
             self.shadows = Shadows(self.generator)
+
+    def recipe_after(self, trained: Sampler, usual: Recipe) -> Recipe:
+        return replace(usual, generator=trained.blueprint)
 
     def take_over(self, trained: Sampler) -> None:
         self.generator.load_state_dict(trained.generator.state_dict())
@@ -105,22 +111,29 @@ class Networks(LightningModule):
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saved = checkpoint["vegan"]
+        self.resume(checkpoint, self.data if self._trainer else None)
+
+    def resume(self, checkpoint: dict[str, Any], data: VicinalDataModule | None) -> None:
+        """Build the checkpoint's networks, ready for its weights, and check the data against it."""
+        if (saved := checkpoint.get("vegan")) is None:
+            raise InputError("the checkpoint was not written by vegan")
         check_version(saved["format_version"])
         self.seed, self.facts, self.trained = saved["seed"], saved["facts"], None
+        schema, recipe = Schema.from_plain(saved["schema"]), Recipe.from_plain(saved["recipe"])
         # The saved recipe outlives a change of defaults, unless a subclass's options have changed.
         before = checkpoint.get("hyper_parameters", {})
         own = (self.hparams.keys() & before.keys()) - self.options.keys() - {"compile", "rejection"}
-        if self.schema is None or all(self.hparams[name] == before[name] for name in own):
-            recipe = Recipe.from_plain(saved["recipe"]).overridden(self.options)
-            # An earlier release may have encoded the same columns in another way.
-            schema = self.schema if saved["format_version"] == FORMAT_VERSION else None
-            self._build(schema or Schema.from_plain(saved["schema"]), recipe)
-            self.shadows = Shadows(self.generator)
-        if self._trainer:
-            self.prepare(self.data)
+        if data and any(self.hparams[name] != before[name] for name in own):
+            data.adopt(schema, self.class_labels)
+            usual = self.default_recipe(schema.layout, len(data.source.rows))
+            recipe = replace(usual, generator=recipe.generator)
+        self._build(schema, recipe.overridden(self.options))
+        self.shadows = Shadows(self.generator)
         if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
             raise InputError("the checkpoint holds other networks than these options describe")
+        if data:
+            self.prepare(data)
+            data.check_state(checkpoint.get(type(data).__qualname__, {}))
 
     def _whole_recipe(self) -> Recipe:
         """With every default spelt out, so that what is saved outlives a change of defaults."""

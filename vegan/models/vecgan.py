@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from vegan.data import Batch, VicinalDataModule
 from vegan.errors import InputError
+from vegan.maths.determinism import determinism
 from vegan.models.base import ConditionalGAN
 from vegan.models.image_losses import ImageLosses
 from vegan.models.recipe import Recipe
@@ -28,14 +29,15 @@ class VECGAN(ConditionalGAN):
 
     Args:
         exact_weight: For images, the weight of the exact critic's pair term.
-        own_row_weight: Likewise for its own-row term, which only continuous labels need.
+        own_row_weight: Likewise for its own-row term, where the labels all but fix the image. It
+            fades to nothing where they do not.
     """
 
     def __init__(
-        self, exact_weight: float = 2.0, own_row_weight: float = 1.0, **options: Any
+        self, exact_weight: float = 2.0, own_row_weight: float = 10.0, **options: Any
     ) -> None:
         super().__init__(**options)
-        self.on_images = ImageLosses(exact_weight, own_row_weight)
+        self.exact_weight, self.own_row_weight = exact_weight, own_row_weight
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:
@@ -76,12 +78,18 @@ class VECGAN(ConditionalGAN):
     def on_fit_start(self) -> None:
         if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
             self.critic.watch(self.generator.slope, self.generator.root)
+        if isinstance(self.critic, ResidualCritic):
+            rows = self.data.training_rows()[0]
+            share = determinism(self.generator.layout.labels, rows.labels, rows.outputs)
+            # Below a fifth, the estimate may be chance alone.
+            own_row_weight = self.own_row_weight * min(max(2.5 * (share - 0.2), 0), 1)
+            self.on_images = ImageLosses(self.exact_weight, own_row_weight)
 
     def draw(self, batch: Batch) -> Tensor:
         if isinstance(self.critic, ExactCritic):
             return self.generator.draw(batch.labels, self.critic.draws)
         if isinstance(self.critic, ResidualCritic):
-            return self.generator.draw(self.on_images.labels_to_draw(batch))[:, 0]
+            return super().draw(batch)
         return self.generator.draw(batch.generator_labels)[:, 0]
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:

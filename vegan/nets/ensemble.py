@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vegan.maths.label_space import LabelSpace
+from vegan.maths.label_space import LabelSpace, sines
 from vegan.maths.linear import KNOT_RANGE, KNOTS, MAX_LEADING_AXES, fit_linear, ridge
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
@@ -53,13 +53,13 @@ class Trunk(nn.Module):
         frequencies = self.frequencies[member]
 
         def error(scale: float) -> float:
-            basis = torch.cat([features, _sines(features, scale * frequencies)], 1)
+            basis = torch.cat([features, sines(features, scale * frequencies)], 1)
             return ridge(basis.double(), outputs.double())[2].norm().item()
 
         frequencies *= min(FREQUENCY_SCALES, key=error)
 
     def forward(self, features: Tensor) -> Tensor:
-        waves = self.waves(_sines(features, self.frequencies))
+        waves = self.waves(sines(features, self.frequencies))
         hidden = F.silu(torch.add(self.plain(features), waves, alpha=WAVE_GAIN))
         hidden = F.silu(self.first(hidden))
         return hidden + F.silu(self.second(hidden))
@@ -106,7 +106,7 @@ class EnsembleGenerator(Generator):
             features = self.layout.labels.features(given)
             self.trunk.tune(member, features[:MAX_TUNING_ROWS], seen[:MAX_TUNING_ROWS])
             if numbers:
-                curves = _sines(features, self.trunk.frequencies[member].detach())
+                curves = sines(features, self.trunk.frequencies[member].detach())
                 fit = fit_linear(features, seen[:, :numbers], curves)
                 self.slope[member], self.intercept[member, :, :numbers] = fit.slope, fit.intercept
                 self.root[member], self.knots[member] = fit.root, fit.knots
@@ -172,11 +172,6 @@ class EnsembleGenerator(Generator):
         index = (below.int() + starts.view(self.members, 1, 1, self.layout.numbers)).flatten()
         low, high = (each.index_select(0, index).view_as(noise) for each in (knots, knots[1:]))
         return torch.lerp(low, high, position - below)
-
-
-def _sines(features: Tensor, frequencies: Tensor) -> Tensor:
-    angles = (features[..., : frequencies.shape[-2], None] * frequencies).flatten(-2)
-    return torch.cat([angles.sin(), angles.cos()], -1)
 
 
 def _one_hot(scores: Tensor) -> Tensor:

@@ -5,7 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vegan.maths.augment import cut_out, shift, tint
-from vegan.maths.label_space import LabelSpace
+from vegan.maths.label_space import LabelSpace, sines
+
+WAVES, FREQUENCY, WAVE_GAIN = 8, 2.0, 0.2
 
 
 def convolution(
@@ -53,16 +55,18 @@ class Styled(nn.Module):
 class LabelCode(nn.Module):
     """A label's features. If any is continuous, a perceptron's view of them all is added.
 
-    It lets one label change what another means, as an object does for the angle it is seen from.
+    It sees learned sines of each, as a table's generator does. It lets one label change what
+    another means, as an object does for the angle it is seen from.
     """
 
-    def __init__(self, space: LabelSpace, hidden: int = 128, width: int = 64) -> None:
+    def __init__(self, space: LabelSpace, hidden: int = 256, width: int = 96) -> None:
         super().__init__()
         self.space, self.width, self.mixer = space, space.width, None
         if space.continuous:
             self.width += width
+            self.frequencies = nn.Parameter(FREQUENCY * torch.randn(space.smooth_width, WAVES))
             self.mixer = nn.Sequential(
-                nn.Linear(space.width, hidden),
+                nn.Linear(space.width + 2 * WAVES * space.smooth_width, hidden),
                 nn.LayerNorm(hidden),
                 nn.SiLU(),
                 nn.Linear(hidden, width),
@@ -74,7 +78,7 @@ class LabelCode(nn.Module):
         features = self.space.features(labels)
         if self.mixer is None:
             return features
-        mixed = self.mixer(features)
+        mixed = self.mixer(torch.cat([features, WAVE_GAIN * sines(features, self.frequencies)], 1))
         return torch.cat([features / 2, mixed * (2 / mixed.shape[1] ** 0.5)], 1)
 
 

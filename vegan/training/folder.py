@@ -56,8 +56,8 @@ class RunFolder:
         if resumed and self.config.exists():
             for leftover in self.path.rglob(".*.partial"):  # of a process that was killed
                 leftover.unlink()
-            yield
             write_text(self.config, config)
+            yield
             for stale in (self.metrics, self.path / "report.html"):
                 stale.unlink(missing_ok=True)
             return

@@ -45,6 +45,8 @@ def make_trainer(
 ) -> Trainer:
     """Translate Lightning's options for a prepared model. Without a folder, write nothing."""
     options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    if str(options.get("strategy")).startswith(("ddp_fork", "ddp_spawn", "ddp_notebook")):
+        raise InputError("--trainer.strategy is ddp, or is left out")
     model.stepper = Stepper(
         options.pop("accumulate_grad_batches", 1),
         options.pop("gradient_clip_val", None),
