@@ -22,6 +22,7 @@ SAVED = {
     "empty column": CLEAN.replace("\n", ",\n").encode(),
     "index": EXPECTED.to_csv().encode(),
     "named by pandas": EXPECTED.to_csv(index_label="Unnamed: 0").encode(),
+    "typeset minus": CLEAN.replace("-", "−").encode(),
     "old mac": CLEAN.replace("\n", "\r").encode(),
     "excel's hint": ("sep=;\r\n" + CLEAN.replace(",", ";")).encode("utf-8-sig"),
     "saved twice": CLEAN.replace(",", ";").replace("\n", ";,,\n").encode(),

@@ -67,7 +67,7 @@ def _typed(cells: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
     # With a blank among them, whole numbers become floats, which hold 15 digits.
     if values.str.fullmatch(CODE + r"|\d{16,}" if missing.any() else CODE).any():
         return as_text(cells)
-    numbers = pa.array(values.str.removeprefix("+"))
+    numbers = pa.array(values.str.removeprefix("+").str.replace("−", "-"))
     # A cast that fails is slow on a long column, so a short stretch is tried first.
     for kind in (pa.int64(), pa.float64()):
         try:

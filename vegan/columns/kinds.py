@@ -201,7 +201,9 @@ def _refuse_spoilt_numbers(column: pd.Series) -> None:
     """A stray word or a currency sign must not turn numbers into categories unnoticed."""
     text = column.dropna().astype("str")
     plain = text.str.fullmatch(NUMBER)
-    dressed = text.str.fullmatch(r"[-−(]?[$€£¥]?\s?-?\d[\d,.'’\s\xa0\x{202f}]*[%$€£¥]?\)?")
+    dressed = text.str.fullmatch(
+        r"[-−(]?[$€£¥]?\s?-?[\d０-９][\d０-９．,.'’\s\xa0\x{202f}]*[%$€£¥]?[-)]?"
+    )
     if (plain | dressed).mean() > 0.5 and not plain.all():
         # Name a word before a decimal comma, which may be fine.
         odd = text[~plain & ~dressed] if (~plain & ~dressed).any() else text[~plain]

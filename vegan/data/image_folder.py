@@ -30,7 +30,10 @@ class ImageFolder(VicinalDataModule):
         channels: 1 for grey or 3 for colour. By default, grey if every image is.
         test_path: Another folder or list, for `vegan test` alone.
         more_labels: Lists that `vegan query` wrote and you filled in.
-        date_order, decimal, encoding, sheet: For a list, as for `Table`.
+        date_order: For a list, as for `Table`.
+        decimal: For a list, as for `Table`.
+        encoding: For a list, as for `Table`.
+        sheet: For a list, as for `Table`.
     """
 
     def __init__(

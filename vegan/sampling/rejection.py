@@ -17,6 +17,8 @@ from vegan.nets.class_critic import ClassCritic
 from vegan.nets.generator import Generator
 
 LEVELS, COARSE_LEVELS = torch.linspace(0, 1, 1001), torch.linspace(0, 1, 101)
+# From the largest gap seen up to log M. Near M, logit(r) would magnify the critic's mere noise.
+MARGIN = 1.0
 
 
 class Rejector(nn.Module):
@@ -60,7 +62,7 @@ class VicinalRejector(nn.Module):
 
     Attributes:
         anchors: Some training labels.
-        quantiles: Of the gap, among draws at each anchor. The last one is log M.
+        quantiles: Of the gap, among draws at each anchor. The last one is the largest.
     """
 
     anchors: Tensor
@@ -91,7 +93,8 @@ class VicinalRejector(nn.Module):
         # Capped, so that classes which no anchor has together take those that are nearest.
         distances = self.space.gaps(labels, self.anchors).clamp(max=20).square().sum(0)
         weights = F.threshold((-distances / (2 * bandwidth**2)).softmax(1), 1e-12, 0.0)
-        return weights @ self.quantiles[:, -1], weights @ self.quantiles[:, int(100 * level + 1e-6)]
+        largest, quantile = (weights @ self.quantiles[:, k] for k in (-1, int(100 * level + 1e-6)))
+        return largest + MARGIN, quantile
 
     def chances(self, outputs: Tensor, labels: Tensor, level: float) -> Tensor:
         log_m, quantile = self.bounds(labels, level)
