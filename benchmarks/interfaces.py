@@ -16,6 +16,7 @@ import vegan
 from benchmarks.common import VEGAN, cost_of, show
 from benchmarks.inputs import LABELS, Blobs, make_folder, make_table
 from benchmarks.pace import Pace, bare_pace
+from vegan.columns.writing import write_table
 from vegan.judging import Judge
 from vegan.sampling.queries import choose_queries
 
@@ -37,7 +38,7 @@ def in_python(what: str, work: Callable[[], Any]) -> dict[str, Any]:
 def fit_table(folder: Path, rows: int, outputs: int = 16) -> tuple[Path, dict[str, Any]]:
     run, path = folder / f"{rows}x{outputs}", folder / f"{rows}x{outputs}.csv"
     table = make_table(rows, outputs).round(6)
-    table.to_csv(path, index=False)
+    write_table(iter([table]), path)
     table[LABELS][:1000].to_csv(folder / "conditions.csv", index=False)
     data = "--data", "Table", "--data.path", path, "--data.labels", LABELS
     return run, command(f"fit {rows:,} rows, {outputs} outputs", "fit", *data, "--run_dir", run)

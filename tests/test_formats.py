@@ -7,6 +7,8 @@ import safetensors.torch
 import torch
 
 import vegan
+from tests.helpers import vegan_command
+from tests.pictures import shaded_folder
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -17,9 +19,11 @@ def assert_same_draws(model, path):
     torch.testing.assert_close(outputs, recorded["outputs"], atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["table", "paper", "images"])
-def test_a_model_of_format_1(name):
-    path = FIXTURES / "format1" / f"{name}.safetensors"
+@pytest.mark.parametrize(
+    "name", ["format1/table", "format1/paper", "format1/images", "format2/table", "format2/images"]
+)
+def test_a_model_opens(name):
+    path = FIXTURES / f"{name}.safetensors"
     assert_same_draws(vegan.load(path), path)
 
 
@@ -38,7 +42,32 @@ def test_format_1_keeps_its_columns_and_its_critic():
     assert images.sample(rejection=0.1).conditions.label.tolist() == ["dark", "grey", "light"]
 
 
-def test_a_checkpoint_of_format_1():
-    path = FIXTURES / "format1/table.ckpt"
+def test_format_2_keeps_its_times_its_tails_and_its_critics():
+    table, images = (
+        vegan.load(FIXTURES / f"format2/{name}.safetensors") for name in ("table", "images")
+    )
+    assert [column.period for column in table.schema.labels] == [365.2425 * 86_400, 7 * 86_400]
+    assert table.schema.outputs[0].unit
+    assert list(table.sample({"date": "2021-05-01"}, rejection=0.1)) == ["date", "heavy"]
+    assert images.sample({"label0": 1, "label1": 0.5}, rejection=0.1).images.shape == (1, 32, 32, 1)
+
+
+@pytest.mark.parametrize("name", ["format1/table", "format2/table"])
+def test_a_checkpoint_opens(name):
+    path = FIXTURES / f"{name}.ckpt"
     model = vegan.VECGAN.load_from_checkpoint(path, map_location="cpu", weights_only=True)
     assert_same_draws(model.sampler(), path)
+
+
+@pytest.mark.parametrize(("version", "generator"), [(1, "ConvGenerator"), (2, "ResidualGenerator")])
+def test_a_run_resumes_with_its_own_networks(version, generator, here):
+    shaded_folder(here / "shades", 4)
+    checkpoint = FIXTURES / f"format{version}/shades.ckpt"
+    vegan_command(
+        "fit --model GoldACGAN --data ImageFolder --data.path shades --trainer.max_steps 4 "
+        f"--ckpt_path {checkpoint} --model.lr 0 --model.averaging 0 --run_dir run"
+    )
+    model, saved = vegan.load("run"), torch.load(checkpoint)["state_dict"]
+    assert model.blueprint.name == generator
+    for name, weights in model.generator.state_dict().items():
+        torch.testing.assert_close(weights, saved[f"generator.{name}"])

@@ -18,7 +18,7 @@ def test_an_installed_copy_fits_and_samples(route, here):
     source, pip = here / "source", (sys.executable, "-m", "pip", "--quiet")
     offline = ("--no-deps", "--no-build-isolation", "--no-index")
     shutil.copytree(ROOT / "vegan", source / "vegan")
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
     if route == "wheel":
         run(*pip, "wheel", *offline, "--wheel-dir", "dist", source)

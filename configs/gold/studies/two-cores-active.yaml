@@ -1,4 +1,4 @@
-# Active learning with vegan's own networks, at a budget that suits a laptop.
+# Active learning with plain convolutional networks, at a budget that suits a laptop.
 models:
   gold: {config: short-active.yaml, trainer.callbacks.query: gold}
   entropy: {config: short-active.yaml, trainer.callbacks.query: entropy}
