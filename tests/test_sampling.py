@@ -97,7 +97,7 @@ def test_a_model_file_imports_nothing(days_model, here, monkeypatch):
     ("spoil", "cause"),
     [
         (lambda path: path.write_bytes(path.read_bytes()[:-100]), "cut short"),
-        (lambda path: rewrite(path, lambda d: d.update(format_version=2)), "upgrade vegan"),
+        (lambda path: rewrite(path, lambda d: d.update(format_version=99)), "upgrade vegan"),
         (lambda path: rewrite(path, lambda d: d.pop("schema")), "damaged"),
         (lambda path: safetensors.torch.save_file({}, path), "not written by vegan"),
     ],

@@ -136,7 +136,7 @@ resource.setrlimit(resource.RLIMIT_AS, (used + 2**31, -1))
 for line in {lines}:
     print(refusal(line))
 """
-    root = f"import sys; sys.path.append({str(FIXTURES.parents[1])!r})"
+    root = f"import sys; sys.path.insert(0, {str(FIXTURES.parents[1])!r})"
     done = subprocess.run(
         [sys.executable, "-c", root + script], capture_output=True, text=True, timeout=120
     )

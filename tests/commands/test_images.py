@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import vegan
-from tests.commands.test_fit import Interrupt
+from tests.commands.test_resume import Interrupt
 from tests.helpers import fit_table, refusal, same_weights, vegan_command
 from tests.pictures import SHADES, shade, shaded_folder
 

@@ -62,7 +62,7 @@ def test_mixed_precision_stays_near_full_precision(kind, days):
 
 
 def test_the_average_trails_the_generator(days):
-    plain, averaged = VECGAN(averaging=0.0), VECGAN(averaging=0.5)
+    plain, averaged = (VECGAN(averaging=share, keep_best=False) for share in (0.0, 0.5))
     for model in (plain, averaged):
         fit_watched(days, model, 12)
     assert same_weights(plain.sampler().generator, plain.generator)

@@ -90,7 +90,7 @@ def _open(file: Path | IO[bytes], side: int | None) -> Image.Image:
             opened.draft(None, (2 * side, 2 * side) if side else None)
             if opened.width * opened.height > MAX_PIXELS:
                 raise ValueError(f"over {MAX_PIXELS:,} pixels")
-            if opened.mode == "F" and not 0 <= np.min(opened) <= np.max(opened) <= 1:
+            if opened.mode == "F" and not (np.abs(np.asarray(opened) - 0.5) <= 0.5).all():
                 raise ValueError("its floats lie outside 0 to 1")
             return ImageOps.exif_transpose(opened)
     except FileNotFoundError:
