@@ -1,5 +1,6 @@
 """Time a whole training step of the paper's VE-cGAN, with its critic in knot form and literally."""
 
+import logging
 import statistics
 import time
 from itertools import pairwise
@@ -50,6 +51,7 @@ def step_seconds(kind: type[vegan.VECGAN], steps: int) -> float:
 
 
 def main() -> None:
+    logging.getLogger("vegan").setLevel(logging.ERROR)  # runs this short are called collapsed
     seconds = {"knots": step_seconds(vegan.VECGAN, 300), "literal": step_seconds(Literal, 7)}
     rows = [{"form": form, "ms_per_step": 1000 * value} for form, value in seconds.items()]
     show(rows, speedup=seconds["literal"] / seconds["knots"], threads=torch.get_num_threads())

@@ -21,6 +21,7 @@ from vegan.maths.devices import has_bfloat16
 from vegan.models import ConditionalGAN
 from vegan.models.stepper import Stepper
 from vegan.training.folder import RunFolder
+from vegan.training.memory import reuse_freed_memory
 from vegan.training.processes import launched
 
 VALIDATIONS = 40
@@ -44,6 +45,7 @@ def make_trainer(
     model: ConditionalGAN, data: VicinalDataModule, folder: RunFolder | None, **options: Any
 ) -> Trainer:
     """Translate Lightning's options for a prepared model. Without a folder, write nothing."""
+    reuse_freed_memory()
     options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
     if str(options.get("strategy")).startswith(("ddp_fork", "ddp_spawn", "ddp_notebook")):
         raise InputError("--trainer.strategy is ddp, or is left out")
