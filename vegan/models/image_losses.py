@@ -7,12 +7,12 @@ from torch import Tensor
 
 from vegan.data import Batch
 from vegan.maths.gold import Gold
-from vegan.maths.heads import TwoKWay
+from vegan.maths.heads import HEADS
 from vegan.maths.losses import as_real
 from vegan.models.exact_terms import own_row_loss, pair_loss
 from vegan.nets.residual import ResidualCritic
 
-HEAD = TwoKWay()
+HEAD = HEADS["2k"]
 
 
 @dataclass(frozen=True)
