@@ -41,9 +41,8 @@ def _decimal_mark(heads: list[pd.Series]) -> tuple[str, None]:
     flat = pd.concat([pd.Series(dtype="str"), *heads], ignore_index=True)
     commas = flat[flat.str.fullmatch(COMMA_DECIMAL)]
     settled = not commas.str.fullmatch(COMMA_THOUSANDS).all()
-    return "," if settled and len(commas) > flat.str.fullmatch(
-        r"[+-]?\d*\.\d+"
-    ).sum() else ".", None
+    points = flat.str.fullmatch(r"[+-]?\d*\.\d+").sum()
+    return ("," if settled and len(commas) > points else "."), None
 
 
 def _typed(cells: pd.Series, decimal: str, thousands: str | None) -> pd.Series:

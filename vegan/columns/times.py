@@ -82,10 +82,8 @@ def fit_times(name: str, column: pd.Series, order: DateOrder) -> list[Time]:
 
 
 def holds_times(column: pd.Series) -> bool:
-    if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "time"):
-        return True
-    if pd.api.types.infer_dtype(column) != "string":
-        return False
+    if (kind := pd.api.types.infer_dtype(column)) != "string":
+        return kind in ("datetime64", "datetime", "date", "time")
     text = column.dropna()[:1000].astype("str")
     return (
         text.str.fullmatch(rf"({DATE})([ T]{CLOCK}({ZONE})?|T\d\d)?|{CLOCK}|{DOTTED_CLOCK}").mean()
