@@ -7,11 +7,12 @@ from torch.nn import functional as F
 from vegan.maths.augment import cut_out, shift, tint
 from vegan.maths.determinism import determinism
 from vegan.maths.exact import own_row_term, pair_term
+from vegan.maths.heads import Guided
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.muon import orthogonalise
 from vegan.metrics.features import compare_features
 from vegan.models.exact_terms import own_row_loss, pool_loss
-from vegan.nets.layers import to_channels, to_pixels
+from vegan.nets.layers import blurred, to_channels, to_pixels
 from vegan.nets.layout import Layout
 from vegan.nets.residual import ResidualCritic, ResidualGenerator
 
@@ -25,10 +26,28 @@ def test_pixels_move_to_channels_and_back():
     assert to_channels(images).sort(1).values.equal(F.pixel_unshuffle(images, 2).sort(1).values)
 
 
+def test_a_blur_removes_the_grid_of_a_doubling_and_keeps_a_slope():
+    grid = to_pixels(torch.randn(1, 12, 1, 1).expand(-1, -1, 4, 4))
+    slope = torch.arange(8.0).expand(1, 3, 8, 8)
+    expected = slope + grid.mean((2, 3), keepdim=True)
+    torch.testing.assert_close(blurred(slope + grid)[..., 1:-1, 1:-1], expected[..., 1:-1, 1:-1])
+
+
+def test_guidance_keeps_the_critics_optimum_and_pushes_a_draw_towards_its_class():
+    """At one image, which is real or drawn, and of either class, with these chances."""
+    chances, classes = torch.tensor([0.1, 0.4, 0.1, 0.4]), torch.tensor([0, 1])
+    best = torch.cat([torch.zeros(1), chances.log()]).requires_grad_()
+    head, scores = Guided(1.5), best.expand(2, -1)
+    losses = torch.cat([head.real_loss(scores, classes), head.fake_loss(scores, classes, 1)])
+    assert torch.autograd.grad(losses @ chances, best)[0].abs().max() < 1e-6
+    expected = math.log(2) - 1.5 * torch.tensor([0.2, 0.8]).log()
+    torch.testing.assert_close(head.generator_loss(scores, classes), expected)
+
+
 @pytest.mark.parametrize("side", [16, 17, 28, 50, 128])
 def test_the_networks_fit_any_side(side):
     layout = Layout(SPACE, (3, side, side))
-    images = ResidualGenerator(layout, width=4).draw(LABELS)[:, 0]
+    images = ResidualGenerator(layout, width=4, smooth=side % 4 == 0).draw(LABELS)[:, 0]
     assert images.shape == (2, 3, side, side)
     critic = ResidualCritic(layout, width=4)
     logit, real, drawn = critic.against(images, LABELS).split([1, 2, 2], 1)

@@ -1,6 +1,7 @@
 """A user's images."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -108,16 +109,16 @@ class ImageFolder(VicinalDataModule):
             files = listed.pop(find_column("file", listed.columns))
             if files.isna().any():
                 raise InputError(f"column 'file': data row {files.isna().idxmax() + 1} is blank")
-        return listed.assign(
-            file=[_absolute(path.parent / name.replace("\\", "/")) for name in files]
-        )
+        return listed.assign(file=[_listed_file(path, name) for name in files])
 
     def _add_labels(
         self, listed: pd.DataFrame, names: list[str], path: Path, schema: Schema | None
     ) -> list[int]:
         """Write the labels at `path` into `listed`, and return the rows that they are for."""
         text = [name for name in names if pd.api.types.is_string_dtype(listed[name])]
-        more = read_table(path, ["file", *names], ["file", *text])
+        more = read_table(
+            path, ["file", *names], ["file", *text], form=replace(self.form, sheet=None)
+        )
         places = {file.resolve(): place for place, file in enumerate(self.files)}
         with blame(path):
             more = more[[find_column(name, more.columns) for name in ("file", *names)]].dropna()
@@ -125,7 +126,7 @@ class ImageFolder(VicinalDataModule):
                 raise InputError(f"no label is filled in; write one under {names[0]!r}")
             if schema:
                 schema.encode_labels(more)  # names this file, should it hold an unseen class
-            files = [(path.parent / name).resolve() for name in more.iloc[:, 0]]
+            files = [_listed_file(path, name).resolve() for name in more.iloc[:, 0]]
             if strays := [file for file in files if file not in places]:
                 raise InputError(f"{strays[0]} is not one of the images of {self.path}")
         rows = [places[file] for file in files]
@@ -154,6 +155,10 @@ def _list_folder(root: Path) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{root}: holds no images ({', '.join(sorted(EXTENSIONS))})")
     return pd.DataFrame(rows, columns=["file", "label"])
+
+
+def _listed_file(path: Path, name: str) -> Path:
+    return _absolute(path.parent / name.replace("\\", "/"))
 
 
 def _absolute(path: Path) -> Path:

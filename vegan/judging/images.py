@@ -7,18 +7,17 @@ from vegan.columns.kinds import Category
 from vegan.data import VicinalDataModule
 from vegan.data.collapse import spread_over_error
 from vegan.data.preview import PREVIEW_COLUMNS, preview, strip
+from vegan.judging.copying import COMPARED, copying
 from vegan.judging.held_out import describe_rows
 from vegan.judging.realism import Realism
 from vegan.judging.verdict import image_findings, overall
 from vegan.maths.gold import balanced
 from vegan.maths.pixels import as_floats
-from vegan.maths.scores import nearest
 from vegan.report.image_plots import image_rows
 from vegan.report.page import Page, Section, in_words
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
-COMPARED, MAX_REFERENCE_VALUES = 500, 200_000_000
 DISTANCES = {
     "frechet": "Fréchet distance (lower is better)",
     "kernel": "Kernel distance (lower is better)",
@@ -99,16 +98,10 @@ def _realism(realism: Realism, features: str) -> list[Section]:
 
 
 def _copying(drawn: Tensor, data: VicinalDataModule, metrics: dict[str, float]) -> Section:
-    """Copying needs no labels, so held-out images count with or without them."""
-    source = data.source
-    held = (source.test or source.rows[data.split.test[0]]).outputs
-    held = held[torch.linspace(0, len(held) - 1, min(COMPARED, len(held))).long()]
-    train = source.rows.outputs[data.split.train[0][: MAX_REFERENCE_VALUES // drawn[0].numel()]]
-    reference = as_floats(train)
-    distances, neighbours = nearest(as_floats(drawn), reference)
-    if (usual := nearest(as_floats(held), reference)[0].median()) > 0:
-        metrics["novelty"] = (distances.median() / usual).item()
-    pairs = torch.stack([drawn[:PREVIEW_COLUMNS], train[neighbours[:PREVIEW_COLUMNS]]])
+    novelty, neighbours = copying(drawn, data)
+    if novelty is not None:
+        metrics["novelty"] = novelty
+    pairs = torch.stack([drawn, neighbours])[:, :PREVIEW_COLUMNS]
     text = "Each draw above the training image nearest to it, in pixels."
     return Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
 

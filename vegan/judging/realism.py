@@ -31,12 +31,16 @@ class Realism:
     along: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
+def compared_rows(data: VicinalDataModule) -> Rows:
+    test = data.test_rows()
+    return test[torch.randperm(len(test), generator=stream("realism"))[:MAX_IMAGES]]
+
+
 def score_realism(
     sampler: Sampler, data: VicinalDataModule, probe: Probe, features: Features
 ) -> Realism:
     """There is one draw at the labels of each held-out image."""
-    test, schema = data.test_rows(), sampler.schema
-    test = test[torch.randperm(len(test), generator=stream("realism"))[:MAX_IMAGES]]
+    test, schema = compared_rows(data), sampler.schema
     if len(test) < 2:
         return Realism()
     drawn = sampler.draw(test.labels, 1, "realism")[:, 0]

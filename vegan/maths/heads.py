@@ -136,10 +136,34 @@ class TwoKWay(GapHead):
         return F.cross_entropy(scores[:, 1:], classes, reduction="none")
 
     def fake_loss(self, scores: Tensor, classes: Tensor, lambda_c: float) -> Tensor:
-        return self.real_loss(scores, classes + scores.shape[1] // 2)
+        return F.cross_entropy(scores[:, 1:], classes + scores.shape[1] // 2, reduction="none")
 
     def generator_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
         return -self.generated(scores, classes).total
+
+
+class Guided(TwoKWay):
+    """The 2K-way head, with its real half trained and used as a classifier too.
+
+    The critic's optimum stays where it was. The generator is pushed towards draws that are clearly
+    of their class, and that narrows its law where classes overlap.
+    """
+
+    def __init__(self, weight: float) -> None:
+        self.weight = weight
+
+    def real_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
+        return super().real_loss(scores, classes) + 2 * self._class_loss(scores, classes)
+
+    def generator_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
+        return as_real(self.generated(scores, classes).total) + self._class_loss(scores, classes)
+
+    def _class_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
+        return self.weight * F.cross_entropy(self.class_logits(scores), classes, reduction="none")
+
+
+def two_k_way(guidance: float) -> TwoKWay:
+    return Guided(guidance) if guidance else TwoKWay()
 
 
 HEADS: dict[str, Head] = {"acgan": TwoBranches(), "projection": Projection(), "2k": TwoKWay()}

@@ -9,6 +9,7 @@ from torch import Tensor
 from vegan.data import Batch
 from vegan.errors import InputError
 from vegan.maths.gold import example_weights
+from vegan.maths.heads import Head, TwoKWay, two_k_way
 from vegan.maths.losses import as_real
 from vegan.maths.seeds import seeded
 from vegan.models.base import ConditionalGAN
@@ -37,6 +38,8 @@ class GoldACGAN(ConditionalGAN):
         exact_weight: The weight of the exact critic on same-class pairs, in the generator's loss.
         consistency: Where images lack labels, the weight of the critic's own confident guesses as
             labels for warped copies. Its guesses then stand in for those labels. 0 is off.
+        guidance: For images under the 2K-way head, how hard draws are pushed to be clearly of their
+            class; 0 is off.
         uniform_classes: Generate all classes equally often, not as often as they are labelled.
     """
 
@@ -52,6 +55,7 @@ class GoldACGAN(ConditionalGAN):
         exact_weight: float = 2.0,
         uniform_classes: bool = False,
         consistency: float = 1.0,
+        guidance: float = 1.0,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -59,14 +63,10 @@ class GoldACGAN(ConditionalGAN):
             raise InputError("beta is at least 0, and reweight_from lies between 0 and 1")
         if uniform_classes and exact_weight:
             raise InputError("the exact critic pairs draws with real rows; set exact_weight to 0")
-        self.head, self.lambda_c, self.beta, self.reweight_from = (
-            head,
-            lambda_c,
-            beta,
-            reweight_from,
-        )
+        self.head, self.lambda_c = head, lambda_c
+        self.beta, self.reweight_from = beta, reweight_from
         self.exact_weight, self.uniform_classes = exact_weight, uniform_classes
-        self.consistency = consistency
+        self.consistency, self.guidance = consistency, guidance
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:
@@ -84,7 +84,7 @@ class GoldACGAN(ConditionalGAN):
         return self.generator.draw(labels)[:, 0]
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        head, classes, extra = self.critic.head, batch.labels[:, 0].long(), fake.new_zeros(())
+        head, classes, extra = self._head, batch.labels[:, 0].long(), fake.new_zeros(())
         if batch.pool is None:
             real, generated = self.critic.each(batch.outputs, fake)
             pool = real
@@ -105,12 +105,9 @@ class GoldACGAN(ConditionalGAN):
 
     def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
         scores = self.critic(fake)
-        loss = (
-            as_real(scores[:, 0]) + self.critic.head.generator_loss(scores, self.fake_classes)
-        ).mean()
-        return (
-            loss + self.exact_weight * self._exact_term(batch, fake) if self.exact_weight else loss
-        )
+        losses = as_real(scores[:, 0]) + self._head.generator_loss(scores, self.fake_classes)
+        exact = self._exact_term(batch, fake) if self.exact_weight else 0
+        return losses.mean() + self.exact_weight * exact
 
     def on_fit_end(self) -> None:
         device = self.trainer.strategy.root_device
@@ -129,6 +126,11 @@ class GoldACGAN(ConditionalGAN):
         super().take_over(trained)
         if isinstance(trained.rejector, Rejector) and trained.critic == self._whole_recipe().critic:
             self.critic.load_state_dict(trained.rejector.critic.state_dict())
+
+    @property
+    def _head(self) -> Head:
+        guided = self.generator.layout.is_image and isinstance(self.critic.head, TwoKWay)
+        return two_k_way(self.guidance) if guided else self.critic.head
 
     def _guesses(self, batch: Batch) -> bool:
         return batch.pool is not None and bool(self.consistency) and self.generator.layout.is_image

@@ -7,12 +7,10 @@ from torch import Tensor
 
 from vegan.data import Batch
 from vegan.maths.gold import Gold
-from vegan.maths.heads import HEADS
+from vegan.maths.heads import Head
 from vegan.maths.losses import as_real
 from vegan.models.exact_terms import own_row_loss, pair_loss
 from vegan.nets.residual import ResidualCritic
-
-HEAD = HEADS["2k"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class ImageLosses:
     given the perturbed one has the law that Algorithm 2 asks for.
     """
 
+    head: Head
     pair_weight: float
     own_row_weight: float
 
@@ -34,15 +33,13 @@ class ImageLosses:
         images = [fake, batch.outputs, *([] if batch.pool is None else [batch.pool])]
         scores = critic.against(torch.cat(images), batch.auxiliary).split(len(own))
         drawn, real = (scores[0], own), (scores[1], own)
-        return HEAD.critic_loss(scores[-1], real, drawn, 1.0), (
-            HEAD.generated(*drawn),
-            HEAD.real(*real),
-        )
+        estimates = self.head.generated(*drawn), self.head.real(*real)
+        return self.head.critic_loss(scores[-1], real, drawn, 1.0), estimates
 
     def of_generator(self, critic: ResidualCritic, batch: Batch, fake: Tensor) -> Tensor:
         own = torch.arange(len(batch.labels), device=fake.device)
         scores = critic.against(fake, batch.auxiliary)
-        loss = (as_real(scores[:, 0]) + HEAD.generator_loss(scores, own)).mean()
+        loss = (as_real(scores[:, 0]) + self.head.generator_loss(scores, own)).mean()
         if self.own_row_weight:
             loss = loss + self.own_row_weight * own_row_loss(fake, batch.outputs)
         return loss + self.pair_weight * pair_loss(batch, fake)

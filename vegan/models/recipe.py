@@ -119,12 +119,13 @@ class Recipe:
 
 
 def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
-    """Colour takes longer to learn, and a GPU has room for far more."""
+    """Colour is taken for photographs, which take longer to learn. A GPU has room for far more."""
     growth, width = (4, 96) if accelerated else (1, 32)
+    colour = layout.shape[0] > 1
     return Recipe(
-        Blueprint("ResidualGenerator", {"width": width}),
+        Blueprint("ResidualGenerator", {"width": width, "smooth": colour}),
         Blueprint("ResidualCritic", {"width": width}),
-        steps=growth * (8000 if layout.shape[0] == 1 else 16_000),
+        steps=growth * (13_000 if colour else 6000),
         batch_size=128 if accelerated else 48,
         lr=3e-3,
         critic_lr=3e-3,

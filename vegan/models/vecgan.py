@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from vegan.data import Batch, VicinalDataModule
 from vegan.errors import InputError
 from vegan.maths.determinism import determinism
+from vegan.maths.heads import two_k_way
 from vegan.models.base import ConditionalGAN
 from vegan.models.image_losses import ImageLosses
 from vegan.models.recipe import Recipe
@@ -31,13 +32,20 @@ class VECGAN(ConditionalGAN):
         exact_weight: For images, the weight of the exact critic's pair term.
         own_row_weight: Likewise for its own-row term, where the labels all but fix the image. It
             fades to nothing where they do not.
+        guidance: For images whose labels are all classes, how hard draws are pushed to be clearly
+            of their class; 0 is off.
     """
 
     def __init__(
-        self, exact_weight: float = 2.0, own_row_weight: float = 10.0, **options: Any
+        self,
+        exact_weight: float = 2.0,
+        own_row_weight: float = 10.0,
+        guidance: float = 1.0,
+        **options: Any,
     ) -> None:
         super().__init__(**options)
         self.exact_weight, self.own_row_weight = exact_weight, own_row_weight
+        self.guidance = guidance
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:
@@ -79,11 +87,12 @@ class VECGAN(ConditionalGAN):
         if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
             self.critic.watch(self.generator.slope, self.generator.root)
         if isinstance(self.critic, ResidualCritic):
-            rows = self.data.training_rows()[0]
-            share = determinism(self.generator.layout.labels, rows.labels, rows.outputs)
+            rows, space = self.data.training_rows()[0], self.generator.layout.labels
+            share = determinism(space, rows.labels, rows.outputs)
             # Below a fifth, the estimate may be chance alone.
             own_row_weight = self.own_row_weight * min(max(2.5 * (share - 0.2), 0), 1)
-            self.on_images = ImageLosses(self.exact_weight, own_row_weight)
+            head = two_k_way(0 if space.continuous else self.guidance)
+            self.on_images = ImageLosses(head, self.exact_weight, own_row_weight)
 
     def draw(self, batch: Batch) -> Tensor:
         if isinstance(self.critic, ExactCritic):

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vegan.maths.augment import cut_out, shift, tint
+from vegan.maths.devices import beside
 from vegan.maths.label_space import LabelSpace, sines
 
 WAVES, FREQUENCY, WAVE_GAIN = 8, 2.0, 0.2
@@ -35,6 +36,13 @@ def to_channels(images: Tensor) -> Tensor:
     _, channels, side, _ = images.shape
     rows = images.permute(0, 2, 3, 1).reshape(-1, side // 2, 2, side // 2, 2 * channels)
     return rows.transpose(2, 3).reshape(-1, side // 2, side // 2, 4 * channels).permute(0, 3, 1, 2)
+
+
+def blurred(images: Tensor) -> Tensor:
+    """Under the binomial filter, which removes exactly the grid that `to_pixels` can leave."""
+    taps, channels = beside(images, [0.25, 0.5, 0.25]).to(images.dtype), images.shape[1]
+    filters = taps.outer(taps).expand(channels, 1, 3, 3)
+    return F.conv2d(F.pad(images, (1, 1, 1, 1), "replicate"), filters, groups=channels)
 
 
 class Styled(nn.Module):

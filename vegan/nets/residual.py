@@ -9,7 +9,15 @@ from torch.nn import functional as F
 from vegan.errors import InputError
 from vegan.nets.critics import normed
 from vegan.nets.generator import Generator
-from vegan.nets.layers import Augment, LabelCode, Styled, convolution, to_channels, to_pixels
+from vegan.nets.layers import (
+    Augment,
+    LabelCode,
+    Styled,
+    blurred,
+    convolution,
+    to_channels,
+    to_pixels,
+)
 from vegan.nets.layout import Layout
 
 MAX_DOUBLINGS = 3
@@ -42,13 +50,16 @@ class ResidualGenerator(Generator):
 
     Args:
         width: Channels at half the image's side. They double with each level below.
+        smooth: Blur after each doubling. Photographs gain by it, and cut-out shapes lose.
     """
 
     mixed_precision = True
 
-    def __init__(self, layout: Layout, width: int = 32, latent: int = 64) -> None:
+    def __init__(
+        self, layout: Layout, width: int = 32, latent: int = 64, smooth: bool = False
+    ) -> None:
         super().__init__(layout, latent)
-        widths = level_widths(layout, width, smallest=8)[::-1]
+        widths, self.smooth = level_widths(layout, width, smallest=8)[::-1], smooth
         self.code, self.base = LabelCode(layout.labels), -(-layout.shape[-1] // 2 ** len(widths))
         styles = latent + self.code.width
         self.grid = nn.Linear(styles, self.base**2 * widths[0])
@@ -64,6 +75,7 @@ class ResidualGenerator(Generator):
         images = self.grid(style).unflatten(1, (self.base, self.base, -1)).permute(0, 3, 1, 2)
         for level in self.levels:
             images = level(images, style)
+            images = blurred(images) if self.smooth else images
         side = self.layout.shape[-1]
         margin = (images.shape[-1] - side) // 2
         return images[:, :, margin : margin + side, margin : margin + side].float().tanh()

@@ -1,0 +1,56 @@
+"""The figures of `vegan test`, with all that depends on the data alone computed once."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from vegan.data import VicinalDataModule
+from vegan.data.capacity import drawn_capacity, real_capacity
+from vegan.files import replacing
+from vegan.judging.copying import copying
+from vegan.judging.pretrained import pretrained_features
+from vegan.judging.probe import Probe, fit_probe
+from vegan.judging.realism import compared_rows
+from vegan.metrics.capacity import STEPS
+from vegan.metrics.features import compare_features
+from vegan.sampling.sampler import Sampler
+
+FEATURES, SIDE = "vit_small_patch14_dinov2.lvd142m", 112
+dino = cache(lambda: pretrained_features(FEATURES, SIDE))
+
+
+def remembered(path: Path, work: Callable[[], Any]) -> Any:
+    if not path.exists():
+        result = work()
+        with replacing(path) as scratch:
+            torch.save(result, scratch)
+    return torch.load(path)
+
+
+def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path) -> dict:
+    """Without a model, those of the real images."""
+    test, schema, figures = compared_rows(data), data.source.schema, {}
+    train = data.source.rows.outputs[data.split.train[0][: len(test)]]
+    images = model.draw(test.labels, 1, "realism")[:, 0] if model else train
+    if model:
+        figures["novelty"] = copying(images, data).novelty
+    if schema.has_class_label:
+        every = data.source.test
+        figures["capacity"] = drawn_capacity(model, every) if model else real_capacity(data, every)
+    else:
+        probe = Probe(schema.layout).eval()
+        path = work / f"{name}-probe.pt"
+        probe.load_state_dict(remembered(path, lambda: fit_probe(data, STEPS // 2).state_dict()))
+        misses = probe.misses(images if model else test.outputs, test.labels, schema)
+        figures["angle_error"] = misses.pop("angle").mean().item()
+        figures["wrong_class"] = 100 * misses.popitem()[1].mean().item()
+    if name != "mnist":
+        real = remembered(work / f"{name}-features.pt", lambda: dino()(test.outputs))
+        drawn = dino()(images)
+        figures |= compare_features(drawn, real)
+        if name == "coil" and model:
+            figures["miss"] = (drawn - real).norm(dim=1).mean().item()
+    return figures
