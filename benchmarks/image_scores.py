@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from vegan.data import VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
@@ -19,7 +21,12 @@ from vegan.metrics.features import compare_features
 from vegan.sampling.sampler import Sampler
 
 FEATURES, SIDE = "vit_small_patch14_dinov2.lvd142m", 112
-dino = cache(lambda: pretrained_features(FEATURES, SIDE))
+_network = cache(pretrained_features)
+
+
+def dino(images: Tensor) -> Tensor:
+    """From 32 pixels, at which the poster's networks draw every set."""
+    return _network(FEATURES, SIDE)(F.interpolate(images.float(), 32, mode="bilinear"))
 
 
 def remembered(path: Path, work: Callable[[], Any]) -> Any:
@@ -48,8 +55,10 @@ def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path
         figures["angle_error"] = misses.pop("angle").mean().item()
         figures["wrong_class"] = 100 * misses.popitem()[1].mean().item()
     if name != "mnist":
-        real = remembered(work / f"{name}-features.pt", lambda: dino()(test.outputs))
-        drawn = dino()(images)
+        real = remembered(
+            work / f"{name}-features{test.outputs.shape[-1]}.pt", lambda: dino(test.outputs)
+        )
+        drawn = dino(images)
         figures |= compare_features(drawn, real)
         if name == "coil" and model:
             figures["miss"] = (drawn - real).norm(dim=1).mean().item()

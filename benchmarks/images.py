@@ -51,6 +51,7 @@ def measure(name: str, seed: int, root: Path, work: Path) -> dict[str, Any]:
     command = *task.options, *given, f"--seed_everything={seed}"
     seconds = remembered(work / f"{run.name}-seconds.pt", lambda: fit(run, *command))
     model, data = vegan.load(run), load(task.data, root, work)
+    data.adopt(model.schema, class_labels=False)
     save_grid(model, data, run / "grid.png")
     return {"task": name, "seed": seed, "seconds": seconds} | scores(task.data, data, model, work)
 

@@ -25,7 +25,8 @@ def check_model(make: Callable[[], ConditionalGAN], images: bool = False) -> Non
             resumed run differs from an unbroken one; the draws ignore the noise or the label; or
             a saved model draws differently.
     """
-    with tempfile.TemporaryDirectory() as name, quiet():
+    # So few steps would be called a collapse.
+    with tempfile.TemporaryDirectory() as name, quiet("vegan.models.validated"):
         checkpoint, file = Path(name, "halfway.ckpt"), Path(name, "model.safetensors")
         watch = _Watch(checkpoint)
         model = _fit(make, images, [watch])

@@ -44,7 +44,7 @@ def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
 
 
 def test_an_image_model_gives_torchs_pixels(here):
-    data = vegan.ImageFolder(shaded_folder(here / "shades"))
+    data = vegan.ImageFolder(shaded_folder(here / "shades"), channels=3)
     model = fit_table(data, steps=3, model=vegan.GoldACGAN())
     model.export("model.onnx")
     noise, labels = torch.randn(5, model.generator.latent + 1), torch.arange(5.0)[:, None] % 3

@@ -16,7 +16,7 @@ from vegan.errors import InputError
 from vegan.files import write_text
 from vegan.judging.held_out import draw_held_out
 from vegan.judging.images import image_page
-from vegan.judging.pretrained import pretrained_features
+from vegan.judging.pretrained import Features, pretrained_features
 from vegan.judging.probe import fit_probe
 from vegan.judging.realism import score_realism
 from vegan.judging.table_page import table_page
@@ -70,9 +70,12 @@ class Judge(Callback):
         self, sampler: Sampler, data: VicinalDataModule, batch: Batch, metrics: dict[str, float]
     ) -> Page:
         title = f"{sampler.training['model']} on {Path(data.source.name).name}"
+        name, size = self.options.features, self.options.feature_size
+        # First, so that a wrong name is refused before minutes of work.
+        features = pretrained_features(name, size) if name and sampler.schema.image else None
         capacity = self._capacity(sampler, data, metrics)
         if sampler.schema.image:
-            page = self._image_page(title, sampler, data, metrics)
+            page = self._image_page(title, sampler, data, metrics, features)
         elif not len(batch.labels):
             raise InputError(
                 f"{data.source.name}: no held-out row has a label; give --data.test_path"
@@ -91,10 +94,14 @@ class Judge(Callback):
         return page
 
     def _image_page(
-        self, title: str, sampler: Sampler, data: VicinalDataModule, metrics: dict[str, float]
+        self,
+        title: str,
+        sampler: Sampler,
+        data: VicinalDataModule,
+        metrics: dict[str, float],
+        features: Features | None,
     ) -> Page:
         name, size = self.options.features, self.options.feature_size
-        features = pretrained_features(name, size) if name else None
         probe = fit_probe(data, max(1, self.options.capacity_steps // 2))
         realism = score_realism(sampler, data, probe, features or probe.features)
         name = f"{name} at {size} pixels" if name and size else name

@@ -94,9 +94,12 @@ def make_trainer(
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Hide Lightning's notices and its advice, which is about ordinary data loaders and epochs."""
-    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
+def quiet(*others: str) -> Iterator[None]:
+    """Hide Lightning's notices and its advice, which is about ordinary data loaders and epochs.
+
+    `others` names more loggers to hush.
+    """
+    loggers = list(map(logging.getLogger, ("lightning.pytorch", "lightning.fabric", *others)))
     levels = [logger.level for logger in loggers]
     try:
         for logger in loggers:
