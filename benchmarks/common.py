@@ -32,4 +32,4 @@ def cost_of(*command: object, **options: Any) -> Cost:
 
 def show(rows: list[dict[str, Any]], **headline: Any) -> None:
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format, na_rep=""))
-    print(json.dumps(headline | {"rows": rows}))
+    print(json.dumps(headline | {"rows": rows}), flush=True)

@@ -47,10 +47,7 @@ def run_config(arguments: list[str]) -> Path:
     """The config of the run that `--run_dir` names."""
     parser = argparse.ArgumentParser(prog="vegan test", add_help=False)
     parser.add_argument("--run_dir", type=Path, required=True)
-    config = RunFolder(parser.parse_known_args(arguments)[0].run_dir).config
-    if not config.is_file():
-        raise InputError(f"{config}: no such file; --run_dir names a folder that `vegan fit` made")
-    return config
+    return RunFolder(parser.parse_known_args(arguments)[0].run_dir).saved_config()
 
 
 def _quoted(option: str, value: str) -> str:

@@ -9,7 +9,6 @@ from typing import get_args
 import pandas as pd
 from omegaconf import OmegaConf
 
-from vegan.cli.arguments import run_config
 from vegan.cli.own_networks import add_network_options, load_model
 from vegan.columns.writing import write_table
 from vegan.data import ImageFolder
@@ -21,6 +20,7 @@ from vegan.report.page import png, styled
 from vegan.sampling.queries import Query, choose_queries
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
+from vegan.training.folder import RunFolder
 
 MAX_SHEET_IMAGES = 200
 
@@ -66,7 +66,7 @@ def main(argv: list[str]) -> None:
 
 
 def _run_data(run: Path, model: Sampler) -> ImageFolder:
-    config = OmegaConf.load(run_config(["--run_dir", str(run)]))
+    config = OmegaConf.load(RunFolder(run).saved_config())
     if not config.data.class_path.endswith(".ImageFolder"):
         raise InputError(f"{run}: queries list files, so they need a run on an ImageFolder")
     data = ImageFolder(**config.data.init_args)

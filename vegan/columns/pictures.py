@@ -60,10 +60,11 @@ def read_pictures(
 
     pixels = _space((len(files), channels or 1, side, side))
     starts = range(0, len(files), PART)
-    with ThreadPoolExecutor(1 if fetch else torch.get_num_threads()) as pool:
+    bar = tqdm(desc="Reading", total=len(files), unit=" images", delay=5)
+    with bar, ThreadPoolExecutor(1 if fetch else torch.get_num_threads()) as pool:
         try:
-            parts = zip(starts, pool.map(read, starts), strict=True)
-            for start, part in tqdm(parts, "Reading", len(starts), unit_scale=PART, delay=5):
+            for start, part in zip(starts, pool.map(read, starts), strict=True):
+                bar.update(len(part))
                 if part.shape[1] > pixels.shape[1]:  # the first colour image
                     pixels, grey = _space((len(files), *part.shape[1:])), pixels
                     pixels[:start] = grey[:start]

@@ -34,6 +34,11 @@ class RunFolder:
         with suppress(OSError):
             self.path.rmdir()
 
+    def saved_config(self) -> Path:
+        if not self.config.is_file():
+            raise InputError(f"{self.config}: no such file; name a folder that `vegan fit` made")
+        return self.config
+
     @property
     def config(self) -> Path:
         return self.path / "config.yaml"
