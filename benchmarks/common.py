@@ -1,11 +1,9 @@
 """Running commands and printing results."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -20,14 +18,11 @@ class Cost(NamedTuple):
 
 def cost_of(*command: object, **options: Any) -> Cost:
     """The time and peak memory of a command, start-up included."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            raise SystemExit(log.read())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    line = [sys.executable, "-I", Path(__file__).with_name("launch.py"), *map(str, command)]
+    done = subprocess.run(line, capture_output=True, text=True, **options)
+    if done.returncode:
+        raise SystemExit(done.stderr[-5000:])
+    return Cost(*map(float, done.stdout.split()))
 
 
 def show(rows: list[dict[str, Any]], **headline: Any) -> None:

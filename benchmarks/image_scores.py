@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from benchmarks.image_tasks import GAP
 from vegan.data import VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
 from vegan.files import replacing
@@ -52,7 +53,11 @@ def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path
         path = work / f"{name}-probe.pt"
         probe.load_state_dict(remembered(path, lambda: fit_probe(data, STEPS // 2).state_dict()))
         misses = probe.misses(images if model else test.outputs, test.labels, schema)
-        figures["angle_error"] = misses.pop("angle").mean().item()
+        errors = misses.pop("angle")
+        figures["angle_error"] = errors.mean().item()
+        if name == "rotated":
+            in_gap = schema.decode_labels(test.labels).angle.between(*GAP)
+            figures["angle_error_in_gap"] = errors[torch.tensor(in_gap.to_numpy())].mean().item()
         figures["wrong_class"] = 100 * misses.popitem()[1].mean().item()
     if name != "mnist":
         real = remembered(

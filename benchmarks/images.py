@@ -47,8 +47,8 @@ def load(name: str, root: Path, work: Path) -> VicinalDataModule:
 def measure(name: str, seed: int, root: Path, work: Path) -> dict[str, Any]:
     task, run = TASKS[name], work / f"{name}-{seed}"
     kind, options = data_module(task.data, root, work)
-    given = f"--data={kind}", *(f"--data.{key}={value}" for key, value in options.items())
-    command = *task.options, *given, f"--seed_everything={seed}"
+    given = (f"--data.{key}={value}" for key, value in options.items())
+    command = f"--data={kind}", *task.options, *given, f"--seed_everything={seed}"
     seconds = remembered(work / f"{run.name}-seconds.pt", lambda: fit(run, *command))
     model, data = vegan.load(run), load(task.data, root, work)
     data.adopt(model.schema, class_labels=False)

@@ -84,11 +84,11 @@ def test_kept_labels_are_balanced_and_hidden_ones_never_reach_a_batch(labelled, 
         assert batch.pool.shape == batch.outputs.shape
 
 
-def test_more_labels_are_read_as_the_list_is(here):
+def test_a_filled_query_keeps_its_own_encoding_and_may_have_backslashes(here):
     shaded_folder(here / "photos", labelled=2, loose=2)
     files = [path.relative_to(here) for path in sorted(here.glob("photos/**/*.png"))]
     rows = ["file,label", f"{files[0]},день", *(f"{file}," for file in files[1:])]
     (here / "list.csv").write_text("\n".join(rows), "cp1251")
-    (here / "more.csv").write_text(f"file;label\n{PureWindowsPath(files[1])};ночь", "cp1251")
+    (here / "more.csv").write_text(f"file;label\n{PureWindowsPath(files[1])};ночь", "utf-8")
     data = ImageFolder("list.csv", more_labels=["more.csv"], encoding="cp1251")
     assert data.source.schema.labels[0].values == ["день", "ночь"]

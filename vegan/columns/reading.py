@@ -138,7 +138,8 @@ def _guess_encoding(path: Path, option: str) -> str:
     guess = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=math.inf).best()
     if guess is None or (guess.encoding == "cp1252" and guess.chaos > MAX_CHAOS):
         raise InputError(
-            f"is not text in UTF-8, UTF-16 or Windows-1252; name its code page: {option} cp1251"
+            "is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, "
+            f"or name its code page: {option} cp1251"
         )
     if guess.encoding == "cp1252":  # no detector can tell the Latin code pages apart
         log.warning("%s: read as Windows-1252; for another code page, give %s.", path, option)

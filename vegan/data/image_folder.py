@@ -1,7 +1,6 @@
 """A user's images."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -116,9 +115,7 @@ class ImageFolder(VicinalDataModule):
     ) -> list[int]:
         """Write the labels at `path` into `listed`, and return the rows that they are for."""
         text = [name for name in names if pd.api.types.is_string_dtype(listed[name])]
-        more = read_table(
-            path, ["file", *names], ["file", *text], form=replace(self.form, sheet=None)
-        )
+        more = read_table(path, ["file", *names], ["file", *text])
         places = {file.resolve(): place for place, file in enumerate(self.files)}
         with blame(path):
             more = more[[find_column(name, more.columns) for name in ("file", *names)]].dropna()

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from torch import Tensor
 from torch.nn import functional as F
 
+from vegan.errors import InputError
 from vegan.maths import gold
 from vegan.maths.gold import Gold, of_class
 from vegan.maths.losses import as_fake, as_real
@@ -146,7 +147,8 @@ class Guided(TwoKWay):
     """The 2K-way head, with its real half trained and used as a classifier too.
 
     The critic's optimum stays where it was. The generator is pushed towards draws that are clearly
-    of their class, and that narrows its law where classes overlap.
+    of their class, and that narrows its law where classes overlap. Its gap goes through the
+    logistic loss, so that it stops pushing once the critic is fooled.
     """
 
     def __init__(self, weight: float) -> None:
@@ -163,6 +165,8 @@ class Guided(TwoKWay):
 
 
 def two_k_way(guidance: float) -> TwoKWay:
+    if guidance < 0:
+        raise InputError(f"--model.guidance cannot be {guidance}")
     return Guided(guidance) if guidance else TwoKWay()
 
 

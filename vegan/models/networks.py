@@ -20,6 +20,8 @@ from vegan.nets.layout import Layout
 from vegan.sampling.model_file import FORMAT_VERSION, check_version
 from vegan.sampling.sampler import Sampler
 
+BESIDE_THE_RECIPE = {"compile", "rejection", "guidance"}
+
 
 class Networks(LightningModule):
     """The half of `ConditionalGAN` that holds state. `options` override the recipe."""
@@ -122,7 +124,7 @@ class Networks(LightningModule):
         schema, recipe = Schema.from_plain(saved["schema"]), Recipe.from_plain(saved["recipe"])
         # The saved recipe outlives a change of defaults, unless a subclass's options have changed.
         before = checkpoint.get("hyper_parameters", {})
-        own = (self.hparams.keys() & before.keys()) - self.options.keys() - {"compile", "rejection"}
+        own = (self.hparams.keys() & before.keys()) - self.options.keys() - BESIDE_THE_RECIPE
         if data and any(self.hparams[name] != before[name] for name in own):
             data.adopt(schema, self.class_labels)
             usual = self.default_recipe(schema.layout, len(data.source.rows))

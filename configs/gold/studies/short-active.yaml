@@ -6,6 +6,7 @@ model:
     critic_args: {residual: false}
     betas: [0.0, 0.99]
     weight_decay: 0
+    guidance: 0
     muon: 0
     decay: 0.5
     consistency: 0
