@@ -114,15 +114,15 @@ def images(folder: Path) -> Rows:
 
 
 def beyond_memory(folder: Path) -> Rows:
-    """3 GB of pixels, with the process's own memory capped at 2.5 GB."""
+    """3 GB of pixels, with the process's own memory capped at 2 GB."""
     files = sorted(make_folder(folder / "large", 100, side=128).glob("*/*.png"))
     lines = (f"{files[row % len(files)]},{row % 7}" for row in range(61_000))
     (folder / "large.csv").write_text("\n".join(["file,label", *lines]))
     yield command(
-        "fit 3 GB of images in 2.5 GB",
+        "fit 3 GB of images in 2 GB",
         *("fit", "--data=ImageFolder", f"--data.path={folder}/large.csv", "--data.size=128"),
         *("--trainer.max_steps=5", "--data.batch_size=16", f"--run_dir={folder}/large_run"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (25 * 10**8, 25 * 10**8)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9)),
     )
 
 

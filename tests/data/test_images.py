@@ -1,3 +1,4 @@
+import time
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -7,6 +8,7 @@ from PIL import Image
 
 from tests.pictures import shade, shaded_folder
 from vegan import ImageFolder, InputError, Torchvision
+from vegan.columns import pictures
 from vegan.columns.pictures import read_pictures
 from vegan.data.benchmark_sets import FILES
 
@@ -92,3 +94,18 @@ def test_a_filled_query_keeps_its_own_encoding_and_may_have_backslashes(here):
     (here / "more.csv").write_text(f"file;label\n{PureWindowsPath(files[1])};ночь", "utf-8")
     data = ImageFolder("list.csv", more_labels=["more.csv"], encoding="cp1251")
     assert data.source.schema.labels[0].values == ["день", "ночь"]
+
+
+def test_reading_waits_for_a_slow_disk(monkeypatch):
+    fetched, ahead, red = [], [], Image.new("RGB", (16, 16), "red")
+
+    def slow_space(shape):
+        time.sleep(0.3)
+        ahead.append(len(fetched))
+        return np.empty(shape, np.uint8)
+
+    monkeypatch.setattr(pictures, "_space", slow_space)
+    monkeypatch.setattr(pictures, "PARTS_AHEAD", 2)
+    pixels = read_pictures(range(500), 16, None, lambda file: fetched.append(file) or red)
+    assert pixels[:, 0].min() == 255
+    assert max(ahead) <= 2 * pictures.PART

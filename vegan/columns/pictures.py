@@ -21,7 +21,7 @@ LARGEST_DEFAULT_SIDE = 64
 MAX_PIXELS = 150_000_000
 # More bytes than this are kept in a temporary file, which the system pages in and out.
 MAX_HELD_BYTES = 2**29
-PART = 64
+PART, PARTS_AHEAD = 64, 32
 
 
 def choose_side(asked: int | None, native: int) -> int:
@@ -63,7 +63,10 @@ def read_pictures(
     bar = tqdm(desc="Reading", total=len(files), unit=" images", delay=5)
     with bar, ThreadPoolExecutor(1 if fetch else torch.get_num_threads()) as pool:
         try:
-            for start, part in zip(starts, pool.map(read, starts), strict=True):
+            # Left to itself, the pool would read everything into memory while the disk is slow.
+            turns = (starts[at : at + PARTS_AHEAD] for at in range(0, len(starts), PARTS_AHEAD))
+            parts = (part for turn in turns for part in pool.map(read, turn))
+            for start, part in zip(starts, parts, strict=True):
                 bar.update(len(part))
                 if part.shape[1] > pixels.shape[1]:  # the first colour image
                     pixels, grey = _space((len(files), *part.shape[1:])), pixels

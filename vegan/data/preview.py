@@ -21,7 +21,7 @@ def preview(sampler: Sampler, data: VicinalDataModule) -> tuple[Tensor, Tensor]:
         torch.linspace(0, len(labels) - 1, min(PREVIEW_ROWS, len(labels))).round().long()
     ]
     noise = torch.randn(PREVIEW_COLUMNS, sampler.generator.latent, generator=stream("preview"))
-    return labels, as_bytes(sampler.generator.transform(noise.expand(len(labels), -1, -1), labels))
+    return labels, _by_rows(sampler, noise[None], labels[:, None])
 
 
 @torch.no_grad()
@@ -37,5 +37,11 @@ def strip(sampler: Sampler, data: VicinalDataModule, place: int) -> tuple[Tensor
     asked = labels[:STRIP_ROWS, None].repeat(1, PREVIEW_COLUMNS, 1)
     asked[:, :, place] = values
     noise = torch.randn(len(asked), sampler.generator.latent, generator=stream("strip"))
-    images = sampler.generator(noise.repeat_interleave(PREVIEW_COLUMNS, 0), asked.flatten(0, 1))
-    return values, as_bytes(images).unflatten(0, asked.shape[:2])
+    return values, _by_rows(sampler, noise[:, None], asked)
+
+
+def _by_rows(sampler: Sampler, noise: Tensor, labels: Tensor) -> Tensor:
+    """A whole grid of large images in one pass would need more memory than training does."""
+    shape = max(len(noise), len(labels)), PREVIEW_COLUMNS, -1
+    rows = zip(noise.expand(shape), labels.expand(shape), strict=True)
+    return torch.stack([as_bytes(sampler.generator(*row)) for row in rows])
