@@ -7,7 +7,7 @@ import torch
 
 from vegan.data import VicinalDataModule
 from vegan.data.preview import preview, strip
-from vegan.report.page import BASELINE, DRAWN, REAL, panels, png, styled
+from vegan.report.page import BASELINE, DRAWN, REAL, panels, plain_log_ticks, png, styled
 from vegan.sampling.images import grid
 from vegan.sampling.sampler import Sampler
 
@@ -40,6 +40,7 @@ def save_quality_against_time(runs: pd.DataFrame, poster_seconds: float, path: P
                 axis.plot(own.seconds, own[metric], ".", color=color)
             axis.axhline(real[metric].item(), linestyle=":", color=REAL, label="real images")
             axis.set(xscale="log", xlabel="seconds", ylabel=title)
+            plain_log_ticks(axis.xaxis)
         axes[0].plot(poster_seconds, POSTERS_CAPACITY, "*", c=BASELINE, label="the poster's best")
         axes[0].legend()
         path.write_bytes(png(figure))

@@ -31,6 +31,7 @@ def test_a_blur_removes_the_grid_of_a_doubling_and_keeps_a_slope():
     slope = torch.arange(8.0).expand(1, 3, 8, 8)
     expected = slope + grid.mean((2, 3), keepdim=True)
     torch.testing.assert_close(blurred(slope + grid)[..., 1:-1, 1:-1], expected[..., 1:-1, 1:-1])
+    assert blurred(slope)[0, 0, 0].tolist() == [0.25, 1, 2, 3, 4, 5, 6, 6.75]
 
 
 def test_guidance_keeps_the_critics_optimum_and_pushes_a_draw_towards_its_class():

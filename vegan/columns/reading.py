@@ -153,9 +153,8 @@ def _read_sheet(path: Path, names: Collection[str], form: Form) -> tuple[list[st
             raise InputError(
                 f"has no sheet {form.sheet!r}; {suggest(form.sheet, book.sheet_names)}"
             )
-        sheets = book.parse(
-            [form.sheet] if form.sheet else None, None, dtype=object, na_filter=False
-        )
+        wanted = [form.sheet] if form.sheet else None
+        sheets = pd.read_excel(book, wanted, header=None, dtype=object, na_filter=False)
     # Numbers are written with the user's decimal mark, so that they read like cells of text.
     mark = "," if form.decimal == "comma" else "."
     sheets = {

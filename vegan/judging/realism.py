@@ -72,7 +72,7 @@ def _groups(schema: Schema, test: Rows) -> tuple[str, dict[str, Tensor]]:
     place, column = next(
         (each for each in labels if not isinstance(each[1], Category)), (0, schema.labels[0])
     )
-    values = test.labels[:, place]
+    values = test.labels[:, place].contiguous()
     if isinstance(column, Category):
         classes = enumerate(column.values[:MAX_GROUPS])
         return column.name, {str(name): (values == k).nonzero()[:, 0] for k, name in classes}

@@ -132,8 +132,7 @@ class ConditionalGAN(Validated):
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         recipe, matrices = self.recipe, self.generator.hidden_matrices()
-        bodies = (each for each in self.critic.modules() if isinstance(each, ResidualBody))
-        filters = [weights for body in bodies for weights in wide_filters(body)]
+        filters = [weights for body in self._critic_bodies() for weights in wide_filters(body)]
         # Lightning leaves a fused optimiser's gradients scaled, which clipping and Muon cannot use.
         fused = self.trainer.precision != "16-mixed"
         optimizers = [
@@ -156,7 +155,9 @@ class ConditionalGAN(Validated):
                 group.update(self.recipe.adam_settings)
         if self.compiles:
             self.generator.transform = torch.compile(self.generator.transform)  # type: ignore[method-assign]
-            self.critic.compile()
+            # A residual critic is also called by other names than `forward`.
+            for network in self._critic_bodies() or [self.critic]:
+                network.compile()
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         seed = of_rank(self.seed, self.global_rank)
@@ -214,6 +215,9 @@ class ConditionalGAN(Validated):
             sampler, device = self.sampler(), self.trainer.strategy.root_device
             with seeded(self.seed, "refit", device=device):
                 self.trained = fit_vicinal_rejector(sampler, self.data, self.global_step, device)
+
+    def _critic_bodies(self) -> list[ResidualBody]:
+        return [each for each in self.critic.modules() if isinstance(each, ResidualBody)]
 
     def _log_losses(self, losses: dict[str, Tensor]) -> None:
         for role, loss in losses.items():

@@ -42,7 +42,9 @@ def blurred(images: Tensor) -> Tensor:
     """Under the binomial filter, which removes exactly the grid that `to_pixels` can leave."""
     taps, channels = beside(images, [0.25, 0.5, 0.25]).to(images.dtype), images.shape[1]
     filters = taps.outer(taps).expand(channels, 1, 3, 3)
-    return F.conv2d(F.pad(images, (1, 1, 1, 1), "replicate"), filters, groups=channels)
+    for side in (2, 3):  # `F.pad` would replicate the edges too, but fails under `torch.compile`
+        images = torch.cat([images.narrow(side, 0, 1), images, images.narrow(side, -1, 1)], side)
+    return F.conv2d(images.contiguous(memory_format=torch.channels_last), filters, groups=channels)
 
 
 class Styled(nn.Module):

@@ -10,7 +10,9 @@ from typing import Literal
 
 import jinja2
 import matplotlib
+from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -76,6 +78,14 @@ def styled() -> Iterator[None]:
 def panels(rows: int, columns: int, size: float = 3.0) -> tuple[Figure, list[Axes]]:
     figure = Figure((size * columns, 0.75 * size * rows + 0.2), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def plain_log_ticks(*sides: Axis) -> None:
+    """A log axis's own labels are written as maths, which `STYLE` leaves unparsed."""
+    for side in sides:
+        side.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        side.set_major_formatter("{x:g}")
+        side.set_minor_formatter(ticker.NullFormatter())
 
 
 def png(figure: Figure) -> bytes:

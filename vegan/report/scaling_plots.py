@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from vegan.report.page import panels
+from vegan.report.page import panels, plain_log_ticks
 
 
 def figure_1(logs: pd.DataFrame, runs: pd.DataFrame, laws: pd.DataFrame) -> Figure:
@@ -47,6 +47,7 @@ def _against_size(axis: Axes, runs: pd.DataFrame, laws: pd.DataFrame, dimension:
             label = f"{model}, α = {law.alpha:.2f}"
         axis.plot(means.index, means, "o", color=color, label=label)
     axis.set(xscale="log", yscale="log", xlabel="N", ylabel="mean L", title=f"d_y = {dimension}")
+    plain_log_ticks(axis.xaxis, axis.yaxis)
     axis.legend(fontsize=7)
 
 
