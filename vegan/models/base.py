@@ -216,7 +216,7 @@ class ConditionalGAN(Validated):
             with seeded(self.seed, "refit", device=device):
                 self.trained = fit_vicinal_rejector(sampler, self.data, self.global_step, device)
 
-    def _critic_bodies(self) -> list[ResidualBody]:
+    def _critic_bodies(self) -> list[torch.nn.Module]:
         return [each for each in self.critic.modules() if isinstance(each, ResidualBody)]
 
     def _log_losses(self, losses: dict[str, Tensor]) -> None:
