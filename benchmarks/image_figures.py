@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pandas as pd
-import torch
 
 from vegan.data import VicinalDataModule
 from vegan.data.preview import preview, strip
@@ -20,7 +19,7 @@ def save_grid(model: Sampler, data: VicinalDataModule, path: Path) -> None:
         images = preview(model, data)[1]
     else:
         images = strip(model, data, model.schema.label_names.index("angle"))[1]
-    picture = grid(torch.cat(list(images)), images.shape[1])
+    picture = grid(images.flatten(0, 1), images.shape[1])
     picture.resize((2 * picture.width, 2 * picture.height), resample=0).save(path)
 
 

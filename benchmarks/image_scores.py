@@ -13,7 +13,7 @@ from benchmarks.image_tasks import GAP
 from vegan.data import VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
 from vegan.files import replacing
-from vegan.judging.copying import copying
+from vegan.judging.copying import measure_copying
 from vegan.judging.pretrained import pretrained_features
 from vegan.judging.probe import Probe, fit_probe
 from vegan.judging.realism import compared_rows
@@ -44,7 +44,7 @@ def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path
     train = data.source.rows.outputs[data.split.train[0][: len(test)]]
     images = model.draw(test.labels, 1, "realism")[:, 0] if model else train
     if model:
-        figures["novelty"] = copying(images, data).novelty
+        figures["novelty"] = measure_copying(images, data).novelty
     if schema.has_class_label:
         every = data.source.test
         figures["capacity"] = drawn_capacity(model, every) if model else real_capacity(data, every)

@@ -43,8 +43,9 @@ def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
     assert b"ensemble.py" not in (here / "model.onnx").read_bytes()
 
 
-def test_an_image_model_gives_torchs_pixels(here):
-    data = vegan.ImageFolder(shaded_folder(here / "shades"), channels=3)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_an_image_model_gives_torchs_pixels(channels, here):
+    data = vegan.ImageFolder(shaded_folder(here / "shades"), channels=channels)
     model = fit_table(data, steps=3, model=vegan.GoldACGAN())
     model.export("model.onnx")
     noise, labels = torch.randn(5, model.generator.latent + 1), torch.arange(5.0)[:, None] % 3

@@ -19,7 +19,7 @@ class Copying(NamedTuple):
     neighbours: Tensor
 
 
-def copying(drawn: Tensor, data: VicinalDataModule) -> Copying:
+def measure_copying(drawn: Tensor, data: VicinalDataModule) -> Copying:
     """Copying needs no labels, so held-out images count with or without them."""
     source = data.source
     held = (source.test or source.rows[data.split.test[0]]).outputs

@@ -7,7 +7,7 @@ from vegan.columns.kinds import Category
 from vegan.data import VicinalDataModule
 from vegan.data.collapse import spread_over_error
 from vegan.data.preview import PREVIEW_COLUMNS, preview, strip
-from vegan.judging.copying import COMPARED, copying
+from vegan.judging.copying import COMPARED, measure_copying
 from vegan.judging.held_out import describe_rows
 from vegan.judging.realism import Realism
 from vegan.judging.verdict import image_findings, overall
@@ -98,10 +98,10 @@ def _realism(realism: Realism, features: str) -> list[Section]:
 
 
 def _copying(drawn: Tensor, data: VicinalDataModule, metrics: dict[str, float]) -> Section:
-    novelty, neighbours = copying(drawn, data)
+    novelty, neighbours = measure_copying(drawn, data)
     if novelty is not None:
         metrics["novelty"] = novelty
-    pairs = torch.stack([drawn, neighbours])[:, :PREVIEW_COLUMNS]
+    pairs = torch.stack([drawn[:PREVIEW_COLUMNS], neighbours[:PREVIEW_COLUMNS]])
     text = "Each draw above the training image nearest to it, in pixels."
     return Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
 
