@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from benchmarks.image_tasks import GAP
+from vegan import ImageFolder
 from vegan.data import VicinalDataModule
 from vegan.data.capacity import drawn_capacity, real_capacity
 from vegan.files import replacing
@@ -42,6 +43,8 @@ def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path
     """Without a model, those of the real images."""
     test, schema, figures = compared_rows(data), data.source.schema, {}
     train = data.source.rows.outputs[data.split.train[0][: len(test)]]
+    if name == "rotated":
+        train = ImageFolder(work / "rotated/even.csv").load(schema).rows.outputs
     images = model.draw(test.labels, 1, "realism")[:, 0] if model else train
     if model:
         figures["novelty"] = measure_copying(images, data).novelty

@@ -59,16 +59,20 @@ def data_module(name: str, root: Path, work: Path) -> tuple[str, dict[str, Any]]
 
 
 def write_rotated(root: Path, folder: Path) -> None:
-    """Training angles are skewed towards 0, with a gap. Test angles are even, the gap included."""
+    """Training angles are skewed towards 0, with a gap. Test angles are even, the gap included.
+
+    `even.csv` has training digits at the test angles, as a perfect generator would draw them.
+    """
     rng = np.random.default_rng(0)
     skewed = 90 * rng.beta(1.2, 3, 30_000)
     angles = {
         "train": skewed[(skewed < GAP[0]) | (skewed > GAP[1])][:10_000],
-        "test": rng.uniform(0, LARGEST_ANGLE, 2000),
+        "even": (even := rng.uniform(0, LARGEST_ANGLE, 2000)),
+        "test": even,
     }
     folder.mkdir(parents=True, exist_ok=True)
     for part, values in angles.items():
-        digits = MNIST(root, train=part == "train")
+        digits = MNIST(root, train=part != "test")
         files = [f"{part}{row}.png" for row in range(len(values))]
         for file, image, angle in zip(files, digits.data, values, strict=False):
             to_pil_image(rotate(image[None], angle, InterpolationMode.BILINEAR)).save(folder / file)

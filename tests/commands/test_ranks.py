@@ -35,8 +35,9 @@ RUNS = {
     "--trainer.max_steps 2 --trainer.enable_checkpointing false",
     "own": f"--model examples.relativistic.Relativistic {IMAGES}",
     "active": ACTIVE,
+    "moments": "--data ImageFolder --data.path many --data.batch_size 8",
 }
-CRASHES = {"default": 11, "gold": 7, "active": 4}
+CRASHES = {"default": 11, "gold": 7, "active": 4, "moments": 5}
 
 
 def environment():
@@ -49,6 +50,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ranks")
     days_frame().to_csv(folder / "days.csv", index=False)
     shaded_folder(folder / "shades")
+    shaded_folder(folder / "many", 380)
     fit = "fit --trainer.accelerator cpu --trainer.max_steps 12"
     lines = [f"{fit} {options} --run_dir {name}" for name, options in RUNS.items()]
     lines = [f"{line} --trainer.callbacks+ tests.ranks.Record" for line in lines]
@@ -110,7 +112,7 @@ def test_ranks_reveal_the_same_labels(folder):
 def test_two_ranks_resume_exactly(name, folder):
     unbroken, resumed = (vegan.load(folder / run) for run in (name, f"broken_{name}"))
     assert same_weights(unbroken.generator, resumed.generator)
-    assert name == "default" or same_weights(unbroken.rejector, resumed.rejector)
+    assert name in ("default", "moments") or same_weights(unbroken.rejector, resumed.rejector)
 
 
 def test_devices_alone_starts_the_processes_and_one_device_tests(folder, monkeypatch):

@@ -12,9 +12,9 @@ from vegan.maths.gold import example_weights
 from vegan.maths.heads import Head, TwoKWay, two_k_way
 from vegan.maths.losses import as_real
 from vegan.maths.seeds import seeded
-from vegan.models.base import ConditionalGAN
 from vegan.models.exact_terms import pair_loss, pool_loss
 from vegan.models.guesses import consistency_loss, guess_classes, hard_views
+from vegan.models.moment_matched import MomentMatched
 from vegan.models.recipe import Recipe
 from vegan.models.refit import fit_class_rejector
 from vegan.nets.catalogue import Blueprint
@@ -24,7 +24,7 @@ from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
 
-class GoldACGAN(ConditionalGAN):
+class GoldACGAN(MomentMatched):
     """For images or tables with one class label, which some rows may lack.
 
     When training ends, the critic is refitted on the saved generator and stored with it, for
@@ -40,6 +40,8 @@ class GoldACGAN(ConditionalGAN):
             labels for warped copies. Its guesses then stand in for those labels. 0 is off.
         guidance: For images under the 2K-way head, how hard draws are pushed to be clearly of their
             class; 0 is off.
+        moment_share: For images, the weight of the Gaussian critics on their principal components,
+            as a share of `exact_weight`; 0 is off.
         uniform_classes: Generate all classes equally often, not as often as they are labelled.
     """
 
@@ -56,6 +58,7 @@ class GoldACGAN(ConditionalGAN):
         uniform_classes: bool = False,
         consistency: float = 1.0,
         guidance: float = 1.0,
+        moment_share: float = 0.25,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -66,7 +69,7 @@ class GoldACGAN(ConditionalGAN):
         self.head, self.lambda_c = head, lambda_c
         self.beta, self.reweight_from = beta, reweight_from
         self.exact_weight, self.uniform_classes = exact_weight, uniform_classes
-        self.consistency, self.guidance = consistency, guidance
+        self.consistency, self.guidance, self.moment_share = consistency, guidance, moment_share
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:
@@ -107,7 +110,7 @@ class GoldACGAN(ConditionalGAN):
         scores = self.critic(fake)
         losses = as_real(scores[:, 0]) + self._head.generator_loss(scores, self.fake_classes)
         exact = self._exact_term(batch, fake) if self.exact_weight else 0
-        return losses.mean() + self.exact_weight * exact
+        return losses.mean() + self.exact_weight * exact + self.moment_loss(fake, batch.labels)
 
     def on_fit_end(self) -> None:
         device = self.trainer.strategy.root_device

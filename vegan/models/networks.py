@@ -20,7 +20,7 @@ from vegan.nets.layout import Layout
 from vegan.sampling.model_file import FORMAT_VERSION, check_version
 from vegan.sampling.sampler import Sampler
 
-BESIDE_THE_RECIPE = {"compile", "rejection", "guidance"}
+BESIDE_THE_RECIPE = {"compile", "rejection", "guidance", "moment_share"}
 
 
 class Networks(LightningModule):

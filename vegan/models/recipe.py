@@ -122,10 +122,12 @@ def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
     """Colour is taken for photographs, which take longer to learn. A GPU has room for far more."""
     growth, width = (4, 96) if accelerated else (1, 32)
     colour = layout.shape[0] > 1
+    # Past 28 pixels a step costs a third more, and fewer keep a grey run to about the same time.
+    steps = 12_000 if colour else 6000 if layout.shape[-1] <= 28 else 5000
     return Recipe(
         Blueprint("ResidualGenerator", {"width": width, "smooth": colour}),
         Blueprint("ResidualCritic", {"width": width}),
-        steps=growth * (13_000 if colour else 6000),
+        steps=growth * steps,
         batch_size=128 if accelerated else 48,
         lr=3e-3,
         critic_lr=3e-3,

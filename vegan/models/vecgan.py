@@ -9,8 +9,8 @@ from vegan.data import Batch, VicinalDataModule
 from vegan.errors import InputError
 from vegan.maths.determinism import determinism
 from vegan.maths.heads import two_k_way
-from vegan.models.base import ConditionalGAN
 from vegan.models.image_losses import ImageLosses
+from vegan.models.moment_matched import MomentMatched
 from vegan.models.recipe import Recipe
 from vegan.nets.barron import BarronCritic
 from vegan.nets.catalogue import Blueprint
@@ -20,7 +20,7 @@ from vegan.nets.layout import Layout
 from vegan.nets.residual import ResidualCritic
 
 
-class VECGAN(ConditionalGAN):
+class VECGAN(MomentMatched):
     """VE-cGAN, for any labels. It needs no settings.
 
     On a table the critic is `ExactCritic`, the closed-form optimum (Eq. 21–24), which takes raw
@@ -34,6 +34,8 @@ class VECGAN(ConditionalGAN):
             fades to nothing where they do not.
         guidance: For images whose labels are all classes, how hard draws are pushed to be clearly
             of their class; 0 is off.
+        moment_share: For images, the weight of the Gaussian critics on their principal components,
+            as a share of `exact_weight`; 0 is off.
     """
 
     def __init__(
@@ -41,11 +43,12 @@ class VECGAN(ConditionalGAN):
         exact_weight: float = 2.0,
         own_row_weight: float = 10.0,
         guidance: float = 1.0,
+        moment_share: float = 0.25,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.exact_weight, self.own_row_weight = exact_weight, own_row_weight
-        self.guidance = guidance
+        self.guidance, self.moment_share = guidance, moment_share
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:
@@ -84,6 +87,7 @@ class VECGAN(ConditionalGAN):
             self.critic.whiten_by(self.generator.root)
 
     def on_fit_start(self) -> None:
+        super().on_fit_start()
         if isinstance(self.critic, ExactCritic) and isinstance(self.generator, EnsembleGenerator):
             self.critic.watch(self.generator.slope, self.generator.root)
         if isinstance(self.critic, ResidualCritic):
@@ -114,7 +118,8 @@ class VECGAN(ConditionalGAN):
             parts = map(batch.by_member, (fake, batch.outputs, batch.labels))
             return self.critic(*parts, batch.vicinity, _whole_rows(batch)).sum()
         if isinstance(self.critic, ResidualCritic):
-            return self.on_images.of_generator(self.critic, batch, fake)
+            loss = self.on_images.of_generator(self.critic, batch, fake)
+            return loss + self.moment_loss(fake, batch.labels)
         return -self.critic(fake, batch.auxiliary).mean()
 
     def held_out_score(self, batch: Batch, draws: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ model:
     betas: [0.0, 0.99]
     weight_decay: 0
     guidance: 0
+    moment_share: 0
     muon: 0
     decay: 0.5
     consistency: 0
