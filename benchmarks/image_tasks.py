@@ -37,7 +37,7 @@ TASKS = {
     "fashion-poster-100": _for(100, "fashion", POSTER),
     "fashion-poster-400": _for(400, "fashion", POSTER),
     "coil": Task("coil"),
-    "coil-ccgan": Task("coil", CCGAN),
+    "coil-ccgan": _for(6000, "coil", CCGAN),
     "rotated": Task("rotated"),
     "rotated-ccgan": Task("rotated", CCGAN),
 }
