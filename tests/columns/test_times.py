@@ -82,8 +82,8 @@ def test_conditions_follow_the_training_columns_order():
 
 def test_a_model_learns_the_three_cycles_and_carries_them_forward(tmp_path):
     def mean(when):
-        season = np.cos(2 * np.pi * when.dayofyear / 365)
-        return (2 * season + 2 * (when.dayofweek > 4) + np.sin(np.pi * when.hour / 12)).to_numpy()
+        season = np.cos(2 * np.pi * when.day_of_year / 365)
+        return (2 * season + 2 * (when.day_of_week > 4) + np.sin(np.pi * when.hour / 12)).to_numpy()
 
     when = pd.date_range("2021-01-01", "2021-12-31", freq="5h")
     frame = pd.DataFrame({"when": when, "y": mean(when) + torch.randn(len(when)).numpy() / 5})
