@@ -11,6 +11,7 @@ from vegan.models.base import ConditionalGAN
 from vegan.nets.moments import MomentCritic
 
 FEWEST_IMAGES, BASIS_IMAGES, MOST_IMAGES = 1000, 8000, 20_000
+PART = 64  # at 128 pixels, many more at once would need more memory than training does
 
 
 class MomentMatched(ConditionalGAN):
@@ -59,6 +60,6 @@ class MomentMatched(ConditionalGAN):
     def _measure(self, rows: Tensor) -> MomentCritic:
         source, sample = self.data.source.rows, self.data.training_rows(BASIS_IMAGES)[0]
         labels = source.labels.cpu()[rows]
-        parts = (source[part].outputs.cpu() for part in rows.split(500))
+        parts = (source[part].outputs.cpu() for part in rows.split(PART))
         with seeded(self.seed, "moments"):
             return MomentCritic(self.generator.layout.labels, sample.outputs.cpu(), labels, parts)
