@@ -42,12 +42,13 @@ def remembered(path: Path, work: Callable[[], Any]) -> Any:
 def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path) -> dict:
     """Without a model, those of the real images."""
     test, schema, figures = compared_rows(data), data.source.schema, {}
-    train = data.source.rows.outputs[data.split.train[0][: len(test)]]
-    if name == "rotated":
-        train = ImageFolder(work / "rotated/even.csv").load(schema).rows.outputs
-    images = model.draw(test.labels, 1, "realism")[:, 0] if model else train
     if model:
+        images = model.draw(test.labels, 1, "realism")[:, 0]
         figures["novelty"] = measure_copying(images, data).novelty
+    elif name == "rotated":
+        images = ImageFolder(work / "rotated/even.csv").load(schema).rows.outputs
+    else:
+        images = data.source.rows.outputs[data.split.train[0][: len(test)]]
     if schema.has_class_label:
         every = data.source.test
         figures["capacity"] = drawn_capacity(model, every) if model else real_capacity(data, every)

@@ -37,7 +37,7 @@ def test_labelled_images_do_not_stand_for_a_larger_pool(monkeypatch):
 
 def test_a_negative_share_is_refused():
     with pytest.raises(vegan.InputError, match="moment_share cannot be -1"):
-        weights_after(lambda **options: vegan.VECGAN(moment_share=-1, **options))
+        vegan.VECGAN(moment_share=-1)
 
 
 def test_the_loss_keeps_its_precision_and_never_waits_for_the_device():

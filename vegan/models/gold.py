@@ -40,8 +40,6 @@ class GoldACGAN(MomentMatched):
             labels for warped copies. Its guesses then stand in for those labels. 0 is off.
         guidance: For images under the 2K-way head, how hard draws are pushed to be clearly of their
             class; 0 is off.
-        moment_share: For images, the weight of the Gaussian critics on their principal components,
-            as a share of `exact_weight`; 0 is off.
         uniform_classes: Generate all classes equally often, not as often as they are labelled.
     """
 
@@ -58,7 +56,6 @@ class GoldACGAN(MomentMatched):
         uniform_classes: bool = False,
         consistency: float = 1.0,
         guidance: float = 1.0,
-        moment_share: float = 0.25,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -69,7 +66,7 @@ class GoldACGAN(MomentMatched):
         self.head, self.lambda_c = head, lambda_c
         self.beta, self.reweight_from = beta, reweight_from
         self.exact_weight, self.uniform_classes = exact_weight, uniform_classes
-        self.consistency, self.guidance, self.moment_share = consistency, guidance, moment_share
+        self.consistency, self.guidance = consistency, guidance
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if len(layout.labels.classes) != 1 or layout.labels.classes[0] < 2:

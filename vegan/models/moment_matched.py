@@ -19,16 +19,23 @@ class MomentMatched(ConditionalGAN):
 
     The critic is made anew from the data when a fit starts, so it is no part of the model's state.
     A checkpoint keeps only what it remembers of the draws.
+
+    Args:
+        moment_share: For images, the weight of the Gaussian critics on their principal components,
+            as a share of `exact_weight`; 0 is off.
     """
 
     exact_weight: float
-    moment_share: float
     _moments: tuple[MomentCritic, ...] = ()  # a tuple, so that torch does not register it
     _remembered: dict[str, Tensor] | None = None
 
+    def __init__(self, moment_share: float = 0.25, **options: Any) -> None:
+        super().__init__(**options)
+        if not moment_share >= 0:
+            raise InputError(f"--model.moment_share cannot be {moment_share}")
+        self.moment_share = moment_share
+
     def on_fit_start(self) -> None:
-        if not self.moment_share >= 0:
-            raise InputError(f"--model.moment_share cannot be {self.moment_share}")
         layout, remembered = self.generator.layout, self._remembered
         self._moments, self._remembered = (), None
         if not (self.exact_weight and self.moment_share and layout.is_image):

@@ -34,8 +34,6 @@ class VECGAN(MomentMatched):
             fades to nothing where they do not.
         guidance: For images whose labels are all classes, how hard draws are pushed to be clearly
             of their class; 0 is off.
-        moment_share: For images, the weight of the Gaussian critics on their principal components,
-            as a share of `exact_weight`; 0 is off.
     """
 
     def __init__(
@@ -43,12 +41,11 @@ class VECGAN(MomentMatched):
         exact_weight: float = 2.0,
         own_row_weight: float = 10.0,
         guidance: float = 1.0,
-        moment_share: float = 0.25,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.exact_weight, self.own_row_weight = exact_weight, own_row_weight
-        self.guidance, self.moment_share = guidance, moment_share
+        self.guidance = guidance
 
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         if layout.is_image:

@@ -51,14 +51,17 @@ class MomentCritic(nn.Module):
         self.critics = nn.ModuleList([GaussianCritic(*views[0], 1, MEMORY)])
         if self.column is not None:
             by_class = GaussianCritic(*views[1], space.classes[self.column], MEMORY_BY_CLASS)
-            self.critics.extend([by_class] if by_class.trusted.any() else [])
+            if by_class.trusted.any():
+                self.critics.append(by_class)
+            else:
+                self.column = None
 
     @full_precision
     def forward(self, fake: Tensor, labels: Tensor, total: Callable[[Tensor], Tensor]) -> Tensor:
         """The generator's loss. The draws are remembered afterwards, so none is its own judge."""
         loss, views = fake.new_zeros(()), self._views(self._components(fake), labels)
         critic: Any
-        for critic, view in zip(self.critics, views, strict=False):
+        for critic, view in zip(self.critics, views, strict=True):
             loss = loss + critic(*view).mean()
             critic.watch(*view, total)
         return loss
