@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 
@@ -12,6 +11,7 @@ from vegan.maths.pixels import as_bytes
 
 
 def run(path, noise, labels):
+    onnxruntime = pytest.importorskip("onnxruntime", reason="it has no build for Python 3.15")
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     assert session.get_inputs()[0].shape[1] == noise.shape[1]
     schema = json.loads(session.get_modelmeta().custom_metadata_map["vegan"])

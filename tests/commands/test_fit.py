@@ -21,15 +21,22 @@ def test_a_run_holds_its_config_checkpoint_and_csv_logs(days_run):
     assert {"loss/generator", "val/score", "val/bandwidth"} <= set(logs)
 
 
+def whole_process(line):
+    """Libraries may still print as the interpreter exits."""
+    command = [sys.executable, "-m", "vegan", *line.split()]
+    return subprocess.run(command, capture_output=True, text=True, check=True)
+
+
 def test_the_console_is_quiet_and_says_what_to_type_next(days, here):
     days.to_parquet("t.parquet")
-    line = FIT.replace("csv", "parquet") + " --data.labels temp --data.ignore date"
-    done = subprocess.run(
-        [sys.executable, "-m", "vegan", *line.split()], capture_output=True, text=True
-    )
+    done = whole_process(FIT.replace("csv", "parquet") + " --data.labels temp --data.ignore date")
     assert done.stdout == "Saved run/model.safetensors. Next: vegan test --run_dir run\n"
     assert "30/30" in done.stderr
     assert all(line.startswith("Fitting") for line in done.stderr.splitlines() if line)
+    for line in ("test --run_dir run", "sample run --label temp=9 --out d.csv"):
+        done = whole_process(line)
+        assert done.stdout.splitlines()[-1].startswith("Wrote")
+        assert done.stderr == ""
 
 
 def test_a_run_never_overwrites_another(days_run):

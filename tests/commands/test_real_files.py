@@ -13,7 +13,7 @@ from tests.pictures import shaded_folder
 
 
 def european(frame, path):
-    text = frame.to_csv(sep=";", decimal=",", lineterminator=";;\r\n")
+    text = frame.to_csv(sep=";", decimal=",", lineterminator="\n").replace("\n", ";;\r\n")
     path.write_text(f"Días;;\r\n\r\n{text};;;\r\n", "cp1252", newline="")
 
 

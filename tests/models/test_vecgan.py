@@ -10,15 +10,16 @@ from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
 
 
-def test_two_branches_and_their_shares_are_recovered():
-    rng = np.random.default_rng(0)
-    x = rng.random(3000)
-    side = np.where(rng.random(3000) < 0.2 + 0.6 * x, 1, -1)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_two_branches_and_their_shares_are_recovered(seed):
+    # Sides follow the golden-ratio sequence, so the rows hold the true shares at every label.
+    # With random sides, the rows' own shares can miss by as much as the limit below.
+    rng, x = np.random.default_rng(seed), np.linspace(0, 1, 3000)
+    side = np.where((rng.random() + np.arange(3000) * 0.618034) % 1 < 0.2 + 0.6 * x, 1, -1)
     frame = pd.DataFrame({"x": x, "y": side * (1 + x) + rng.normal(0, 0.1, 3000)})
-    model = fit_table(frame, "x", steps=-1)
+    model = fit_table(frame, "x", steps=-1, seed=seed)
     grid = np.linspace(0.1, 0.9, 9)
     shares = (model.sample({"x": grid}, n=4000).y > 0).to_numpy().reshape(9, -1).mean(1)
-    # The 300 rows nearest to a label give its share with a standard error of 0.03.
     assert np.abs(shares - (0.2 + 0.6 * grid)).mean() < 0.035
     for at in (0.15, 0.5, 0.85):
         draws = model.sample({"x": at}, n=4000).y

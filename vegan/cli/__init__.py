@@ -6,6 +6,7 @@ import logging
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from vegan.errors import InputError
 
@@ -35,11 +36,7 @@ def main(argv: list[str] | None = None) -> None:
     log, handler = logging.getLogger("vegan"), logging.StreamHandler()
     log.addHandler(handler)
     try:
-        # Importing torch makes a million lasting objects; collecting among them wastes a second.
-        gc.disable()
-        module = import_module(f"vegan.cli.{COMMANDS[command][0]}")
-        gc.freeze()
-        gc.enable()
+        module = _import_quickly(f"vegan.cli.{COMMANDS[command][0]}")
         # So that `--model my_module.MyGAN` finds a file in this folder.
         sys.path.append(str(Path.cwd()))
         module.main(argv)
@@ -49,3 +46,18 @@ def main(argv: list[str] | None = None) -> None:
         raise SystemExit(130) from None
     finally:
         log.removeHandler(handler)
+
+
+def _import_quickly(name: str) -> ModuleType:
+    """Importing torch makes a million lasting objects, and collecting among them wastes a second.
+
+    Only torch's are frozen. Lightning imports triton, which would report its own as leaks.
+    """
+    gc.disable()
+    try:
+        if "torch" not in sys.modules:
+            import_module("torch")
+            gc.freeze()
+        return import_module(name)
+    finally:
+        gc.enable()

@@ -1,7 +1,6 @@
 """A table's report."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,8 +26,6 @@ TRUTH_SCORES = {
     "w2": "W2",
     "spread": "Spread",
 }
-
-Item = TypeVar("Item")
 
 
 def table_page(title: str, held: HeldOut, scores: TableScores) -> Page:
@@ -105,6 +102,6 @@ def _calibration(held: HeldOut) -> Section:
     return Section("Calibration", text, table_plots.calibration(model, linear))
 
 
-def _some(items: Sequence[Item], most: int) -> list[Item]:
+def _some[Item](items: Sequence[Item], most: int) -> list[Item]:
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round()
     return [items[int(place)] for place in places]

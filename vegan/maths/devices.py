@@ -2,12 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any
 
 import torch
 from torch import Tensor
-
-Arguments = ParamSpec("Arguments")
 
 
 def has_bfloat16(device_type: str) -> bool:
@@ -27,7 +25,7 @@ def as_stored(tensor: Tensor) -> Tensor:
     return tensor.permute(0, 2, 3, 1) if tensor.ndim == 4 else tensor
 
 
-def full_precision(function: Callable[Arguments, Tensor]) -> Callable[Arguments, Tensor]:
+def full_precision[**P](function: Callable[P, Tensor]) -> Callable[P, Tensor]:
     """Under mixed precision, run in float32. A distance is a small difference of large sums."""
 
     @functools.wraps(function)

@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from torch import Tensor
@@ -14,7 +14,7 @@ from vegan.columns.reading import tidy
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
 
-Conditions: TypeAlias = pd.DataFrame | Mapping[str, Any] | None
+type Conditions = pd.DataFrame | Mapping[str, Any] | None
 MAX_COMBINATIONS = 10_000
 
 log = logging.getLogger(__name__)
