@@ -7,17 +7,20 @@ import numpy as np
 from benchmarks.common import show
 from benchmarks.comparison import compare, with_vegan
 from vegan import VECGAN
+from vegan.nets.ensemble import EnsembleGenerator
 
 
-class ColdStart(VECGAN):
-    def start(self, data) -> None:
+class ColdStart(EnsembleGenerator):
+    def start(self, labels, outputs) -> None:
         """No linear fit, marginal maps, whitening or choice of frequencies."""
 
 
 VARIANTS = {
     "default": VECGAN,
     "one member": partial(VECGAN, generator_args={"members": 1}),
-    "no closed-form start": ColdStart,
+    "no closed-form start": partial(
+        VECGAN, generator="benchmarks.ablation.ColdStart", generator_args={"members": 4}
+    ),
     "no sines": partial(VECGAN, generator_args={"waves": 0}),
     "no pair term": partial(VECGAN, critic_args={"pair_weight": 0}),
     "no Muon": partial(VECGAN, muon=0),

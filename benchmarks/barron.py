@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import lightning
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 import vegan
 from benchmarks.common import show
@@ -25,8 +25,9 @@ class LiteralCritic(BarronCritic):
 
 
 class Literal(vegan.VECGAN):
-    def build_critic(self, layout) -> nn.Module:
-        return LiteralCritic(layout, **self.recipe.critic.args)
+    def build_networks(self, layout) -> None:
+        super().build_networks(layout)
+        self.critic = LiteralCritic(layout, **self.recipe.critic.args)
 
 
 class Clock(lightning.Callback):

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from vegan.data import VicinalDataModule
-from vegan.data.preview import preview, strip
-from vegan.report.page import BASELINE, DRAWN, REAL, panels, plain_log_ticks, png, styled
+from vegan.data import PreparedData
+from vegan.judging.preview import preview, strip
+from vegan.judging.report.page import BASELINE, DRAWN, REAL, panels, plain_log_ticks, png, styled
 from vegan.sampling.images import grid
 from vegan.sampling.sampler import Sampler
 
 POSTERS_CAPACITY = 78.34
 
 
-def save_grid(model: Sampler, data: VicinalDataModule, path: Path) -> None:
+def save_grid(model: Sampler, data: PreparedData, path: Path) -> None:
     """The report's own draws, by class or along the angle, at twice their size."""
     if model.schema.has_class_label:
         images = preview(model, data)[1]

@@ -11,13 +11,12 @@ from torch.nn import functional as F
 
 from benchmarks.image_tasks import GAP
 from vegan import ImageFolder
-from vegan.data import VicinalDataModule
-from vegan.data.capacity import drawn_capacity, real_capacity
-from vegan.files import replacing
-from vegan.judging.copying import measure_copying
-from vegan.judging.pretrained import pretrained_features
-from vegan.judging.probe import Probe, fit_probe
+from vegan.data import PreparedData
+from vegan.io.files import replacing
+from vegan.judging.capacity import drawn_capacity, real_capacity
+from vegan.judging.features import Probe, fit_probe, pretrained_features
 from vegan.judging.realism import compared_rows
+from vegan.judging.variety import measure_copying
 from vegan.metrics.capacity import STEPS
 from vegan.metrics.features import compare_features
 from vegan.sampling.sampler import Sampler
@@ -39,12 +38,12 @@ def remembered(path: Path, work: Callable[[], Any]) -> Any:
     return torch.load(path)
 
 
-def scores(name: str, data: VicinalDataModule, model: Sampler | None, work: Path) -> dict:
+def scores(name: str, data: PreparedData, model: Sampler | None, work: Path) -> dict:
     """Without a model, those of the real images."""
     test, schema, figures = compared_rows(data), data.source.schema, {}
     if model:
         images = model.draw(test.labels, 1, "realism")[:, 0]
-        figures["novelty"] = measure_copying(images, data).novelty
+        figures["novelty"] = measure_copying(images, data)[0]
     elif name == "rotated":
         images = ImageFolder(work / "rotated/even.csv").load(schema).rows.outputs
     else:

@@ -17,7 +17,8 @@ from benchmarks.common import VEGAN, cost_of, show
 from benchmarks.image_figures import save_grid, save_quality_against_time
 from benchmarks.image_scores import remembered, scores
 from benchmarks.image_tasks import POSTER, TASKS, data_module
-from vegan.data import VicinalDataModule
+from vegan.columns.schema import Schema
+from vegan.data import PreparedData
 
 POSTER_STEPS = 20 * 469
 
@@ -36,12 +37,11 @@ def poster_seconds(root: Path, work: Path) -> float:
     return POSTER_STEPS * float((work / "pace").read_text())
 
 
-def load(name: str, root: Path, work: Path) -> VicinalDataModule:
+def load(name: str, root: Path, work: Path, schema: Schema | None = None) -> PreparedData:
     kind, options = data_module(name, root, work)
     data = getattr(vegan, kind)(**options)
-    data.seed = 0
-    data.arrange(members=1, validate=False, batch_size=2)
-    return data
+    data.read(schema, seed=0)
+    return data.prepared
 
 
 def measure(name: str, seed: int, root: Path, work: Path) -> dict[str, Any]:
@@ -50,8 +50,8 @@ def measure(name: str, seed: int, root: Path, work: Path) -> dict[str, Any]:
     given = (f"--data.{key}={value}" for key, value in options.items())
     command = f"--data={kind}", *task.options, *given, f"--seed_everything={seed}"
     seconds = remembered(work / f"{run.name}-seconds.pt", lambda: fit(run, *command))
-    model, data = vegan.load(run), load(task.data, root, work)
-    data.adopt(model.schema, class_labels=False)
+    model = vegan.load(run)
+    data = load(task.data, root, work, model.schema)
     save_grid(model, data, run / "grid.png")
     return {"task": name, "seed": seed, "seconds": seconds} | scores(task.data, data, model, work)
 

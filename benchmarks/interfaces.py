@@ -16,7 +16,7 @@ import vegan
 from benchmarks.common import VEGAN, cost_of, show
 from benchmarks.inputs import LABELS, Blobs, make_folder, make_table
 from benchmarks.pace import Pace, bare_pace
-from vegan.columns.writing import write_table
+from vegan.io.tables import write_table
 from vegan.judging import Judge
 from vegan.sampling.queries import choose_queries
 
@@ -80,7 +80,9 @@ def tables(folder: Path) -> Rows:
         model, data = vegan.VECGAN(), vegan.Table(run.with_suffix(".csv"), LABELS)
         yield in_python("fit", lambda m=model, d=data: vegan.fit(d, model=m, trainer=QUIET))
         judge = Judge(folder / "judged")
-        yield in_python("test", lambda m=model, j=judge: j.judge(m.trainer, m.sampler(), m.data))
+        yield in_python(
+            "test", lambda m=model, j=judge: j.judge(m.trainer, m.sampler(), m.datamodule)
+        )
     sample = "sample", run, "--conditions", folder / "conditions.csv", "--out", folder / "d.parquet"
     for n in (1000, 10_000):
         yield command(f"sample {1000 * n:,} draws", *sample, "--n", n)

@@ -10,7 +10,7 @@ import torch
 from lightning import Callback, Trainer
 
 from vegan.models import ConditionalGAN
-from vegan.models.stepper import frozen
+from vegan.models.optimisation import frozen
 
 WARM_UP = 10
 
@@ -34,7 +34,7 @@ def bare_pace(model: ConditionalGAN, steps: int) -> float:
     """The same batches, losses, optimisers and averaging for a fitted model, in a plain loop."""
     optimizers, mixed = model.configure_optimizers(), model.trainer.precision == "bf16-mixed"
     model.logs_now = lambda batch: False
-    batches = chain.from_iterable(repeat(model.data.train_dataloader()))
+    batches = chain.from_iterable(repeat(model.datamodule.train_dataloader()))
     for step, batch in enumerate(islice(batches, WARM_UP + steps)):
         if step == WARM_UP:
             start = time.perf_counter()
@@ -45,7 +45,7 @@ def bare_pace(model: ConditionalGAN, steps: int) -> float:
             with frozen(model.critic):
                 loss = model.generator_loss(batch, fake)
             _descend(optimizers[0], loss)
-        model.shadows.follow(model.generator, 0.01)
+        model.ema.update(model.generator, 0.01)
     return (time.perf_counter() - start) / steps
 
 

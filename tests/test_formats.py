@@ -68,6 +68,23 @@ def test_a_run_resumes_with_its_own_networks(version, generator, here):
         f"--ckpt_path {checkpoint} --model.lr 0 --model.averaging 0 --run_dir run"
     )
     model, saved = vegan.load("run"), torch.load(checkpoint)["state_dict"]
-    assert model.blueprint.name == generator
+    assert model.generator_config.name == generator
     for name, weights in model.generator.state_dict().items():
         torch.testing.assert_close(weights, saved[f"generator.{name}"])
+
+
+@pytest.mark.parametrize(
+    ("version", "options", "guidance", "consistency"),
+    [(1, "", 0, 0), (2, "", 0, 1), (1, "--model.guidance 1", 1, 0)],
+)
+def test_a_resumed_run_gains_no_loss_unless_asked(version, options, guidance, consistency, here):
+    """The run of format 2 dates from before guidance and the moments' loss."""
+    shaded_folder(here / "shades", 4)
+    vegan_command(
+        "fit --model GoldACGAN --data ImageFolder --data.path shades --trainer.max_steps 4 "
+        f"--ckpt_path {FIXTURES}/format{version}/shades.ckpt --run_dir run {options}"
+    )
+    vegan_command("fit --config run/config.yaml --ckpt_path last --trainer.max_steps 5")
+    weights = torch.load("run/checkpoints/last.ckpt")["vegan"]["recipe"]["weights"]
+    expected = {"exact_weight": 2, "moment_share": 0, "own_row_weight": 0}
+    assert weights == expected | {"guidance": guidance, "consistency": consistency}

@@ -33,7 +33,7 @@ def test_an_installed_copy_fits_and_samples(route, here):
     environment = os.environ | {"PYTHONPATH": str(here / "site")}
     found = run(sys.executable, "-c", "import vegan; print(vegan.__file__)", env=environment)
     assert found.startswith(str(here / "site"))
-    assert (here / "site/vegan/report/page.html").is_file()
+    assert (here / "site/vegan/judging/report/page.html").is_file()
     for line in (
         "fit --data Synthetic --trainer.max_steps 5",
         "sample runs/1 --label x=0 --out d.csv",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import vegan
 from vegan.columns.schema import Schema
 from vegan.maths.seeds import seeded
-from vegan.nets.catalogue import Blueprint
+from vegan.nets.catalogue import NetworkConfig
 
 ROWS = 6
 seeded_examples = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -30,12 +30,12 @@ def schema_of(table):
 
 
 def untrained(schema, seed):
-    blueprint = Blueprint("EnsembleGenerator", {"members": 2, "width": 8})
+    config = NetworkConfig("EnsembleGenerator", {"members": 2, "width": 8})
     with seeded(seed):
-        generator = blueprint.build(schema.layout).eval().requires_grad_(False)
+        generator = config.build(schema.layout).eval().requires_grad_(False)
         for parameter in generator.parameters():
             parameter.normal_(0, 0.1)
-    return vegan.Sampler(schema, generator, blueprint)
+    return vegan.Sampler(schema, generator, config)
 
 
 @seeded_examples
@@ -43,7 +43,7 @@ def untrained(schema, seed):
 def test_columns_go_to_tensors_and_back(table):
     schema = schema_of(table)
     labels = schema.decode_labels(schema.encode_labels(table))
-    again = pd.concat([labels, schema.decode_outputs(schema.encode_outputs(table))], axis=1)
+    again = pd.concat([labels, schema.table.decode(schema.table.encode(table))], axis=1)
     assert again.dtypes.equals(table.dtypes)
     for name, column in table.items():
         if column.dtype == float:

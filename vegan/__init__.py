@@ -15,23 +15,6 @@ if TYPE_CHECKING:
 
     load = Sampler.load
 
-__all__ = [
-    "VECGAN",
-    "CcGAN",
-    "ConditionalGAN",
-    "GoldACGAN",
-    "ImageFolder",
-    "InputError",
-    "Sampler",
-    "Synthetic",
-    "Table",
-    "TorchDataset",
-    "Torchvision",
-    "WassersteinCGAN",
-    "fit",
-    "load",
-]
-
 _HOMES = {
     "vegan.data": ("ImageFolder", "Synthetic", "Table", "TorchDataset", "Torchvision"),
     "vegan.errors": ("InputError",),
@@ -40,6 +23,7 @@ _HOMES = {
     "vegan.sampling.sampler:Sampler": ("load",),
     "vegan.training.api": ("fit",),
 }
+__all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:

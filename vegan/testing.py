@@ -26,12 +26,12 @@ def check_model(make: Callable[[], ConditionalGAN], images: bool = False) -> Non
             a saved model draws differently.
     """
     # So few steps would be called a collapse.
-    with tempfile.TemporaryDirectory() as name, quiet("vegan.models.validated"):
+    with tempfile.TemporaryDirectory() as name, quiet("vegan.callbacks.collapse"):
         checkpoint, file = Path(name, "halfway.ckpt"), Path(name, "model.safetensors")
-        watch = _Watch(checkpoint)
-        model = _fit(make, images, [watch])
+        recorder = _Recorder(checkpoint)
+        model = _fit(make, images, [recorder])
         for role, network in (("generator", model.generator), ("critic", model.critic)):
-            pairs = [(watch.start[f"{role}.{k}"], v) for k, v in network.named_parameters()]
+            pairs = [(recorder.start[f"{role}.{k}"], v) for k, v in network.named_parameters()]
             moved = not pairs or any(not before.equal(after) for before, after in pairs)
             _require(moved, f"training does not change the {role}; does its loss use `fake`?")
         _require(
@@ -62,11 +62,11 @@ def tiny_data(model: ConditionalGAN, images: bool, **options: Any) -> TorchDatas
     return TorchDataset(items, batch_size=16, **options)
 
 
-class _Watch(Callback):
+class _Recorder(Callback):
     def __init__(self, checkpoint: Path) -> None:
         self.checkpoint = checkpoint
 
-    def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: ConditionalGAN) -> None:
         self.start = {name: each.detach().clone() for name, each in pl_module.named_parameters()}
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
@@ -82,10 +82,9 @@ def _fit(
 ) -> ConditionalGAN:
     model = make()
     data = tiny_data(model, images)
-    model.seed = data.seed = 0
-    model.prepare(data)
+    model.prepare(data, seed=0)
     options = {"max_steps": STEPS, "accelerator": "cpu", "enable_progress_bar": False}
-    trainer = make_trainer(model, data, None, callbacks=callbacks, **options)
+    trainer = make_trainer(model, None, callbacks=callbacks, **options)
     trainer.fit(model, datamodule=data, ckpt_path=checkpoint, weights_only=True)
     return model
 

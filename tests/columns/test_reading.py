@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from vegan import InputError, Table
-from vegan.columns.reading import Form, read_table
-from vegan.columns.writing import write_table
+from vegan.io.tables import Form, read_table, write_table
 
 CLEAN = "temp,n,town\n1.5,3,Málaga\n-2.25,4,NA\n10.0,5,Logroño\n"
 EXPECTED = pd.DataFrame(
@@ -97,7 +96,7 @@ def test_one_column(tmp_path):
     [
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv", "a,a\n1,2\n", "two columns are named 'a'"),
-        ("a.csv", "a,b\n1,2\n3,4,5\n", "Expected 2 columns, got 3"),
+        ("a.csv", "a,b\n1,2\n3,4,5\n", "line 3 has 3 cells, but the header has 2"),
         ("a.xlsx", "a,b\n1,2\n", "cannot be read"),
         ("a.parquet", "a,b\n1,2\n", "cannot be read"),
     ],

@@ -26,14 +26,14 @@ OUTPUTS = list(FRAME.columns[1:])
 def test_outputs_come_back_in_their_own_form_after_saving():
     schema = Schema.infer(FRAME, ["hour"], OUTPUTS)
     schema = Schema.from_plain(json.loads(json.dumps(schema.to_plain())))
-    back = schema.decode_outputs(schema.encode_outputs(FRAME))
+    back = schema.table.decode(schema.table.encode(FRAME))
     pd.testing.assert_frame_equal(back.drop(columns="real"), FRAME[OUTPUTS[1:]], atol=0, rtol=1e-6)
     assert back.real.tolist() == pytest.approx(FRAME.real.tolist(), abs=1e6)
 
 
 def test_wild_draws_keep_to_each_columns_limits():
     frame = pd.DataFrame({"x": 0, "stars": [1, 2, 3, 4, 5] * 6, "mass": np.arange(30) // 2 + 0.5})
-    back = Schema.infer(frame, ["x"], ["stars", "mass"]).decode_outputs(50 * torch.randn(500, 2))
+    back = Schema.infer(frame, ["x"], ["stars", "mass"]).table.decode(50 * torch.randn(500, 2))
     assert set(back.stars) <= {1, 2, 3, 4, 5}
     assert back.mass.min() == 0
     assert back.mass.max() > 15  # two rows tie at the top, by chance

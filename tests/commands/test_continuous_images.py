@@ -82,7 +82,7 @@ def test_published_features_are_fetched_only_by_name(run, monkeypatch):
 def test_inception_gives_its_2048_features(monkeypatch):
     from torch_fidelity import feature_extractor_inceptionv3 as inception
 
-    from vegan.judging.pretrained import pretrained_features
+    from vegan.judging.features import pretrained_features
 
     monkeypatch.setattr(inception, "load_state_dict_from_url", lambda *_, **__: {})
     monkeypatch.setattr(inception.FeatureExtractorInceptionV3, "load_state_dict", lambda *_: None)

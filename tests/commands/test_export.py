@@ -32,7 +32,7 @@ def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
     values, schema = run("model.onnx", noise, labels)
 
     encoded = model.generator(noise[:, :-1], model.schema.encode_labels(given))
-    expected = model.schema.decode_outputs(encoded)
+    expected = model.schema.table.decode(encoded)
     assert [column["fields"]["name"] for column in schema["outputs"]] == list(expected)
     assert model.schema.outputs[0].unit
     numbers = expected[["load", "calls", "rain"]] - [1e9, 0, 0]

@@ -17,8 +17,9 @@ import torch
 import vegan
 from tests.helpers import refusal, vegan_command
 from tests.pictures import shaded_folder
-from vegan.sampling.images import Images, write_images
-from vegan.sampling.model_file import read
+from vegan.columns.codecs import Images
+from vegan.io.model_file import read
+from vegan.sampling.images import write_images
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -167,7 +168,7 @@ def test_a_large_folder_is_kept_on_disk_and_trains_alike(here, monkeypatch):
     shaded_folder(here / "pictures", 30)
     line = "fit --data ImageFolder --data.path pictures --trainer.max_steps 2 --run_dir"
     vegan_command(f"{line} held")
-    monkeypatch.setattr("vegan.columns.pictures.MAX_HELD_BYTES", 1000)
+    monkeypatch.setattr("vegan.io.images.MAX_HELD_BYTES", 1000)
     vegan_command(f"{line} mapped")
     assert (vegan.load("held").sample().images == vegan.load("mapped").sample().images).all()
     images = vegan.ImageFolder("pictures").source.rows.outputs

@@ -103,7 +103,7 @@ def test_no_option_is_silently_overruled_by_the_checkpoint(here):
     vegan_command(f"{GAUSSIANS} --data.labelled 10 --run_dir run")
     resume = "fit --config run/config.yaml --ckpt_path last --trainer.max_steps 5"
     assert "--data.labelled 10" in refusal(f"{resume} --data.labelled 20")
-    assert "the seed" in refusal(f"{resume} --seed_everything 1")
+    assert "the seed 0" in refusal(f"{resume} --seed_everything 1")
     vegan_command(f"{resume} --model.betas [0.1,0.2] --model.lr 7e-5 --model.head projection")
     saved = torch.load("run/checkpoints/last.ckpt")
     settings = saved["optimizer_states"][0]["param_groups"][0]

@@ -18,7 +18,7 @@ import vegan
 from tests.helpers import refusal, vegan_command
 from tests.pictures import shaded_folder
 from vegan.cli import main
-from vegan.training.dashboard import CURVES, PICTURES, sweep_dashboard
+from vegan.cli.dashboard import CURVES, PICTURES, sweep_dashboard
 
 ROOT = Path(__file__).parents[2]
 SWEEPS = sorted(ROOT.glob("configs/sweeps/*.yaml"))

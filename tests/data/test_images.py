@@ -8,9 +8,10 @@ from PIL import Image
 
 from tests.pictures import shade, shaded_folder
 from vegan import ImageFolder, InputError, Torchvision
-from vegan.columns import pictures
-from vegan.columns.pictures import read_pictures
+from vegan.data import Needs
 from vegan.data.benchmark_sets import FILES
+from vegan.io import images
+from vegan.io.images import read_images
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -31,7 +32,7 @@ def test_a_missing_set_is_named_and_not_fetched(name, tmp_path):
 
 
 def test_stl10s_extra_images_are_unlabelled(sets):
-    assert Torchvision("STL10", sets, unlabelled=True).known.sum() == 100
+    assert Torchvision("STL10", sets, unlabelled=True).prepared.known.sum() == 100
 
 
 def test_mixed_sizes_and_formats_give_one_picture(tmp_path):
@@ -43,7 +44,7 @@ def test_mixed_sizes_and_formats_give_one_picture(tmp_path):
     Image.fromarray(grey).convert("CMYK").save(tmp_path / "cmyk.jpg", exif=turned)
     Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "deep.png")
     Image.new("RGBA", (30, 30), (0, 0, 0, 155)).save(tmp_path / "alpha.PNG")
-    pixels = read_pictures(sorted(tmp_path.iterdir()), 24, None)
+    pixels = read_images(sorted(tmp_path.iterdir()), 24, None)
     assert pixels.shape == (5, 1, 24, 24)
     assert (pixels.int() - 100).abs().max() <= 1
 
@@ -53,7 +54,7 @@ def test_files_outside_class_folders_are_unlabelled(tmp_path):
     (tmp_path / "notes.txt").write_text("not an image")
     data = ImageFolder(tmp_path)
     assert data.source.schema.labels[0].values == ["dark", "grey", "light"]
-    assert data.known.tolist() == [False] * 9 + [True] * 6
+    assert data.prepared.known.tolist() == [False] * 9 + [True] * 6
 
 
 def test_a_list_has_relative_or_absolute_files_and_blank_labels(tmp_path):
@@ -61,9 +62,9 @@ def test_a_list_has_relative_or_absolute_files_and_blank_labels(tmp_path):
         shade(99, np.random.default_rng(0)).save(tmp_path / f"{name}.png")
     (tmp_path / "list.csv").write_text(f"file,digit\na.png,3\n{tmp_path}/b.png,\nc.png,7\n")
     data = ImageFolder(tmp_path / "list.csv")
-    data.adopt(None, class_labels=True)
+    data.read(class_labels=True)
     assert data.source.schema.labels[0].values == [3, 7]
-    assert data.known.tolist() == [True, False, True]
+    assert data.prepared.known.tolist() == [True, False, True]
 
 
 def test_an_unreadable_image_is_named(tmp_path):
@@ -76,10 +77,10 @@ def test_an_unreadable_image_is_named(tmp_path):
 @pytest.mark.parametrize("labelled", [20, 0.2])
 def test_kept_labels_are_balanced_and_hidden_ones_never_reach_a_batch(labelled, sets):
     data = Torchvision("MNIST", sets, labelled=labelled)
-    data.arrange(members=1, validate=False, batch_size=32)
+    data.prepare(Needs(1, False, 32))
     labels = data.source.rows.labels
-    assert labels[data.known, 0].long().bincount().tolist() == [2] * 10
-    labels[~data.known] = 77
+    assert labels[data.prepared.known, 0].long().bincount().tolist() == [2] * 10
+    labels[~data.prepared.known] = 77
     for batch in data.train_dataloader():
         tensors = [batch.labels, batch.auxiliary, batch.generator_labels]
         assert torch.cat(tensors).max() < 10
@@ -104,8 +105,8 @@ def test_reading_waits_for_a_slow_disk(monkeypatch):
         ahead.append(len(fetched))
         return np.empty(shape, np.uint8)
 
-    monkeypatch.setattr(pictures, "_space", slow_space)
-    monkeypatch.setattr(pictures, "PARTS_AHEAD", 2)
-    pixels = read_pictures(range(500), 16, None, lambda file: fetched.append(file) or red)
+    monkeypatch.setattr(images, "_space", slow_space)
+    monkeypatch.setattr(images, "PARTS_AHEAD", 2)
+    pixels = read_images(range(500), 16, None, lambda file: fetched.append(file) or red)
     assert pixels[:, 0].min() == 255
-    assert max(ahead) <= 2 * pictures.PART
+    assert max(ahead) <= 2 * images.PART

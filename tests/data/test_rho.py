@@ -5,10 +5,11 @@ import torch
 from scipy.stats import ks_2samp, kstest
 
 from vegan import Synthetic, Table
+from vegan.data import Needs
 
 
 def served(data):
-    data.arrange(members=1, validate=False, batch_size=512)
+    data.prepare(Needs(1, False, 512))
     batches = list(data.train_dataloader())
     names = "auxiliary", "labels", "generator_labels"
     return (torch.cat([getattr(batch, name)[:, 0] for batch in batches]) for name in names)

@@ -6,16 +6,17 @@ import torch
 
 from tests.helpers import days_frame
 from vegan import InputError, Synthetic, Table
+from vegan.data import Needs
 
 
 def arranged(frame, members=4, **options):
     data = Table(frame, "temp", outputs="load", **options)
-    data.arrange(members, validate=True, batch_size=32)
+    data.prepare(Needs(members, True, 32))
     return data
 
 
 def test_members_hold_out_different_rows_and_together_train_on_all(days):
-    split = arranged(days).split
+    split = arranged(days).prepared.split
     for sets in zip(split.train, split.valid, split.test, strict=True):
         assert sorted(torch.cat(sets).tolist()) == list(range(400))
     assert len(torch.cat([*split.valid, *split.test]).unique()) == 4 * (40 + 20)
@@ -24,7 +25,7 @@ def test_members_hold_out_different_rows_and_together_train_on_all(days):
 
 def test_groups_stay_together(days):
     days["site"] = [f"s{row % 23}" for row in range(400)]
-    split = arranged(days, split_by="site").split
+    split = arranged(days, split_by="site").prepared.split
     for sets in zip(split.train, split.valid, split.test, strict=True):
         sites = [set(days.site[rows.numpy()]) for rows in sets]
         assert all(sites)
@@ -34,13 +35,13 @@ def test_groups_stay_together(days):
 def test_a_few_unequal_groups_leave_most_rows_to_train_on(days):
     days["site"] = ["big"] * 394 + ["a", "b", "c"] * 2
     data = arranged(days, split_by="site")
-    assert min(map(len, data.split.train)) >= 394
+    assert min(map(len, data.prepared.split.train)) >= 394
     assert len(next(iter(data.test_dataloader())).labels) == 2
 
 
 def test_the_latest_times_are_the_test_rows_of_every_member(days):
     days = days.sample(frac=1, random_state=0).reset_index(drop=True)
-    split = arranged(days, split_by="date").split
+    split = arranged(days, split_by="date").prepared.split
     earlier = torch.cat([*split.train, *split.valid]).numpy()
     assert days.date[earlier].max() < days.date[torch.cat(split.test).numpy()].min()
 
@@ -48,19 +49,19 @@ def test_the_latest_times_are_the_test_rows_of_every_member(days):
 def test_dates_in_doubt_are_refused(days):
     days["date"] = pd.to_datetime(days.date).dt.strftime("01/%m/%Y")
     with pytest.raises(InputError, match="YYYY-MM-DD"):
-        _ = arranged(days, split_by="date").split
+        _ = arranged(days, split_by="date").prepared.split
 
 
 def test_an_epoch_serves_each_member_its_own_rows(days):
     data = arranged(days)
     served = torch.cat([batch.by_member(batch.outputs) for batch in data.train_dataloader()], 1)
-    for outputs, rows in zip(served, data.split.train, strict=True):
+    for outputs, rows in zip(served, data.prepared.split.train, strict=True):
         assert outputs.unique().equal(data.source.rows.outputs[rows].unique())
 
 
 def test_a_test_table_takes_no_rows_from_training(days):
     data = arranged(days, test_path=days_frame(50, seed=1))
-    assert [len(rows) for rows in data.split.train] == [360] * 4
+    assert [len(rows) for rows in data.prepared.split.train] == [360] * 4
     assert len(next(iter(data.test_dataloader())).labels) == 50
 
 
@@ -72,9 +73,7 @@ def test_the_training_table_is_no_test(days):
 def test_synthetic_is_equation_35():
     source = Synthetic(rows=20_000, dimension=3).source
     x = source.rows.labels
-    offsets = (
-        torch.tensor(source.schema.decode_outputs(source.rows.outputs).values) - x.sigmoid() / 2
-    )
+    offsets = torch.tensor(source.schema.table.decode(source.rows.outputs).values) - x.sigmoid() / 2
     assert x.std() == pytest.approx(1, abs=0.02)
     assert (offsets.min(), offsets.max()) == pytest.approx((0, 0.5), abs=1e-3)
     torch.testing.assert_close(offsets.T.cov().float(), torch.eye(3) / 48, atol=1e-3, rtol=0)

@@ -76,5 +76,5 @@ def test_the_loss_is_minus_equation_19():
 def test_the_papers_critic_sees_the_laws_own_units():
     law = Cube(3)
     outputs = law.outputs(law.grid(4), 1, torch.Generator())[:, 0]
-    expected = torch.tensor(law.schema.decode_outputs(outputs).values).float()
+    expected = torch.tensor(law.schema.table.decode(outputs).values).float()
     torch.testing.assert_close(BarronCritic(law.schema.layout).cube(outputs), expected)

@@ -69,7 +69,7 @@ def test_held_out_rows_choose_a_bandwidth_as_fine_as_the_error():
     labels = torch.rand(1, 190, 1).expand(2, -1, -1) * 6
     errors = torch.stack([(12 * labels[0]).sin(), torch.full_like(labels[0], 0.7)])
     real = errors + 0.5 * torch.randn(2, 190, 1)
-    critic = ExactCritic(Layout(LINE, (1,)), members=2)
+    critic = ExactCritic(Layout(LINE, (1,), members=2))
     draws = -errors[:, :, None] + 0.5 * torch.randn(2, 190, 2, 1)
     critic.choose_bandwidth(draws, real, labels, Gaussian(LINE, 0.15))
     fine, coarse = critic.factor.flatten()

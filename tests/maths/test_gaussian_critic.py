@@ -6,7 +6,7 @@ from torch.distributions import MultivariateNormal
 
 from vegan.maths.gaussian_critic import RIDGE, GaussianCritic
 from vegan.maths.label_space import LabelSpace
-from vegan.nets.moments import MomentCritic
+from vegan.objectives.moments import MomentCritic
 
 
 def alone(sums):
@@ -21,7 +21,7 @@ def law(vectors):
 def test_each_group_scores_its_own_log_ratio():
     real, drawn, groups = torch.randn(90, 3), torch.rand(90, 3), torch.arange(90) % 2
     critic = GaussianCritic(real, groups, 2, memory=1)
-    critic.watch(drawn, groups, alone)
+    critic.remember(drawn, groups, alone)
     for group in (groups == 0, groups == 1):
         ours, theirs = law(drawn[group]), law(real[group])
         at = torch.cat([torch.zeros(1, 3), real[group]])
@@ -32,7 +32,7 @@ def test_each_group_scores_its_own_log_ratio():
 def test_it_forgets_by_the_draws_of_all_processes_and_trusts_no_small_group():
     groups = torch.tensor([0] * 4 + [1] * 3)
     critic = GaussianCritic(torch.ones(7, 1), groups, 3, memory=10)
-    critic.watch(torch.zeros(7, 1), groups, lambda sums: 2 * sums)
+    critic.remember(torch.zeros(7, 1), groups, lambda sums: 2 * sums)
     assert critic.drawn.flatten().tolist() == pytest.approx([math.exp(-0.8), math.exp(-0.6), 0])
     assert (critic(torch.ones(3, 1), torch.arange(3)) != 0).tolist() == [True, False, False]
 
@@ -63,7 +63,7 @@ def test_descent_restores_a_faint_spread_and_removes_a_mark_of_the_label(classes
 def test_one_broken_draw_is_not_remembered_for_ever():
     groups = torch.zeros(9, dtype=torch.long)
     critic = GaussianCritic(torch.randn(9, 2), groups, 1, memory=10)
-    critic.watch(torch.full((9, 2), torch.nan), groups, alone)
+    critic.remember(torch.full((9, 2), torch.nan), groups, alone)
     assert critic(torch.randn(9, 2), groups).isfinite().all()
 
 

@@ -4,17 +4,17 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from vegan.maths.augment import cut_out, shift, tint
+from vegan.maths.augment import colour_jitter, cut_out, shift
 from vegan.maths.determinism import determinism
 from vegan.maths.exact import own_row_term, pair_term
 from vegan.maths.heads import Guided
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.muon import orthogonalise
 from vegan.metrics.features import compare_features
-from vegan.models.exact_terms import own_row_loss, pool_loss
 from vegan.nets.layers import blurred, to_channels, to_pixels
 from vegan.nets.layout import Layout
 from vegan.nets.residual import ResidualCritic, ResidualGenerator
+from vegan.objectives.exact import own_row_loss, pair_loss
 
 SPACE = LabelSpace((3, 0, 0), (False, True, False))
 LABELS = torch.tensor([[2, 6.0, -1.5], [0, 0.5, 0.25]])
@@ -55,7 +55,7 @@ def test_the_networks_fit_any_side(side):
     torch.testing.assert_close(critic(images, LABELS), logit[:, 0] + (real - drawn).diag())
 
 
-@pytest.mark.parametrize("change", [shift, tint, cut_out])
+@pytest.mark.parametrize("change", [shift, colour_jitter, cut_out])
 def test_an_augmentation_has_its_chance_and_passes_gradients(change):
     images = torch.rand(400, 3, 16, 16, requires_grad=True)
     changed = change(images, 0.5)
@@ -74,7 +74,7 @@ def test_the_terms_on_pixels_equal_the_exact_critics():
     fake, real = torch.randn(2, 6, 1, 32, 32)
     weights = 1 - torch.eye(6)
     expected = pair_term(fake.flatten(1), real.flatten(1), weights)
-    torch.testing.assert_close(pool_loss(fake, real, weights, weights), expected)
+    torch.testing.assert_close(pair_loss(fake, real, weights, weights), expected)
     alike = torch.stack([fake, fake], 1).flatten(2)
     expected = own_row_term(alike, real.flatten(1), lambda d: d.norm(dim=-1)).mean()
     torch.testing.assert_close(own_row_loss(fake, real), 2 * expected)

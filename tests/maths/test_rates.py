@@ -9,7 +9,7 @@ from vegan.maths import bounds
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.losses import gradient_penalty
 from vegan.maths.power_law import fit_power_law
-from vegan.maths.rules_of_thumb import largest_gap, silverman_bandwidth
+from vegan.maths.vicinity import largest_gap, silverman_bandwidth
 
 
 def least(function):

@@ -36,7 +36,7 @@ def test_a_step_never_waits_for_the_device(name, images):
     data = tiny_data(model, images, labelled=30)
     fit_table(data, steps=1, model=model, trainer={"accelerator": "cpu"})
     batch = next(iter(data.train_dataloader())).to("meta")
-    model.to("meta").total_steps = 100
+    model.to("meta").logs_now = lambda batch: False
     with NoBlockingCopies():
         fake = model.draw(batch)
         if list(model.critic.parameters()):
@@ -56,8 +56,7 @@ def test_mixed_precision_follows_full_precision(name, precision):
     moves = []
     for trainer in ({}, mixed):
         model = MODELS[name](averaging=0.0)
-        model.seed = (data := tiny_data(model, False)).seed = 0
-        model.prepare(data)
+        model.prepare(data := tiny_data(model, False), seed=0)
         start = torch.nn.utils.parameters_to_vector(model.generator.parameters())
         fit_table(data, steps=3, model=model, trainer={"accelerator": "cpu"} | trainer)
         moves.append(torch.nn.utils.parameters_to_vector(model.generator.parameters()) - start)

@@ -10,7 +10,7 @@ from vegan import GoldACGAN, InputError, Synthetic
 from vegan.callbacks import ActiveLearning, CapacityCurve
 from vegan.data.laws import SixGaussians
 from vegan.maths.seeds import seeded
-from vegan.models.refit import fit_class_rejector
+from vegan.models.rejectors import fit_class_rejector
 from vegan.nets.class_critic import ClassCritic
 from vegan.nets.generator import Generator
 from vegan.sampling.queries import choose_queries
@@ -54,7 +54,7 @@ def skewed(request):
             ClassCritic(layout, request.param),
         )
         for _ in range(3):
-            model = fit_class_rejector(model, critic, data, 0.1, steps=200)
+            model = fit_class_rejector(model, critic, data.prepared, 0.1, steps=200)
             critic = model.rejector.critic.requires_grad_()
     return model
 

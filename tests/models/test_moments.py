@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from benchmarks.inputs import Blobs
 from tests.helpers import fit_table, same_weights
 from tests.models.test_devices import NoBlockingCopies
 from vegan.maths.label_space import LabelSpace
-from vegan.nets.moments import MomentCritic
+from vegan.objectives.moments import MomentCritic
 
 
 def weights_after(model, images=1150, **data):
@@ -37,7 +38,7 @@ def test_labelled_images_do_not_stand_for_a_larger_pool(monkeypatch):
 
 def test_a_negative_share_is_refused():
     with pytest.raises(vegan.InputError, match="moment_share cannot be -1"):
-        vegan.VECGAN(moment_share=-1)
+        weights_after(partial(vegan.VECGAN, moment_share=-1), 20)
 
 
 def test_the_loss_keeps_its_precision_and_never_waits_for_the_device():

@@ -9,7 +9,7 @@ from vegan.columns.kinds import Number
 from vegan.columns.schema import Schema
 from vegan.data import Rows, Source, VicinalDataModule
 from vegan.maths.seeds import seeded
-from vegan.models.refit import fit_vicinal_rejector
+from vegan.models.rejectors import fit_vicinal_rejector
 from vegan.nets.generator import Generator
 from vegan.testing import tiny_data
 
@@ -35,7 +35,7 @@ class Shifted(Generator):
 def with_rejector(bandwidth, shift=lambda x: SHIFT):
     with seeded(0):
         sampler = vegan.Sampler(SCHEMA, Shifted(shift), None)
-        return fit_vicinal_rejector(sampler, Line(bandwidth=bandwidth), steps=500)
+        return fit_vicinal_rejector(sampler, Line(bandwidth=bandwidth).prepared, steps=500)
 
 
 def test_the_logit_is_the_vicinal_gap_and_nears_the_true_one_as_the_bandwidth_shrinks():

@@ -5,6 +5,7 @@ import torch
 
 from tests.helpers import days_frame, fit_table
 from vegan import VECGAN, Table
+from vegan.data import Needs
 from vegan.maths.label_space import LabelSpace
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
@@ -65,9 +66,9 @@ def test_a_periodic_label_gives_the_same_draws_a_period_later(days):
 def test_a_member_never_depends_on_its_test_rows(days):
     def trained(spoil):
         data = Table(days, "temp", outputs=["load", "rain"])
-        data.seed = 0
-        data.arrange(members=4, validate=True, batch_size=128)
-        data.source.rows.outputs[data.split.test[0]] += spoil
+        data.read(seed=0)
+        data.prepare(Needs(4, True, 128))
+        data.source.rows.outputs[data.prepared.split.test[0]] += spoil
         return fit_table(data, steps=80, model=VECGAN(patience=20)).generator.state_dict()
 
     clean, spoilt = trained(0), trained(5)
@@ -95,6 +96,6 @@ def test_the_axis_along_which_the_mean_moves_counts_for_more():
     critic = ExactCritic(Layout(LabelSpace((0,), (False,)), (16,)), axis_weight=0.5)
     along, across = torch.eye(16)[:2].view(2, 1, 1, 1, 16)
     plain = critic.norm(along)
-    critic.watch(slope=along[0], root=torch.eye(16)[None] / 2)
+    critic.score_axes(slope=along[0], root=torch.eye(16)[None] / 2)
     assert critic.norm(across) == plain
     assert critic.norm(along) == pytest.approx(plain + 0.5 * 2)

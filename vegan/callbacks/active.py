@@ -2,24 +2,27 @@
 
 import copy
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from lightning import Trainer
 from torch import Tensor
 
-from vegan.callbacks.length import RunLength
-from vegan.data import Rows, VicinalDataModule
-from vegan.data.capacity import drawn_capacity
+from vegan.data import Batch, PreparedData, Rows
 from vegan.errors import InputError
+from vegan.judging.capacity import drawn_capacity
 from vegan.maths.seeds import stream
 from vegan.maths.turns import in_turns
 from vegan.metrics.capacity import STEPS
+from vegan.models import ConditionalGAN
+from vegan.models.plan import RunLength
 from vegan.sampling.queries import Query, choose_queries
 
 LEAST_EPOCH_ROWS = 10_000
 
 
+@dataclass(eq=False)
 class ActiveLearning(RunLength):
     """Train in rounds, and reveal k labels after each but the last. Start from `--data.labelled`.
 
@@ -38,53 +41,48 @@ class ActiveLearning(RunLength):
         capacity_steps: The classifier's steps.
     """
 
-    def __init__(
-        self,
-        rounds: int = 5,
-        k: int = 2,
-        query: Query = "random",
-        epochs: int | None = None,
-        validation: int = 100,
-        looks: int = 5,
-        capacity_steps: int = STEPS,
-    ) -> None:
-        self.rounds, self.k, self.query, self.epochs = rounds, k, query, epochs
-        self.validation, self.looks, self.capacity_steps = validation, looks, capacity_steps
+    rounds: int = 5
+    k: int = 2
+    query: Query = "random"
+    epochs: int | None = None
+    validation: int = 100
+    looks: int = 5
+    capacity_steps: int = STEPS
+
+    def __post_init__(self) -> None:
         self.held = torch.empty(0, dtype=torch.long)
         self.best: dict[str, Any] = {"capacity": -1.0, "state": None}
 
-    def batches(self, model: Any, data: VicinalDataModule) -> int:
+    def batches(self, data: PreparedData, usual: int, ranks: int) -> int:
         if self.epochs is None:
-            return self.rounds * model.recipe.steps * model.batches_per_update
-        loader = data.train_dataloader()
-        least = math.ceil(LEAST_EPOCH_ROWS / (loader.size * loader.ranks))
-        return self.rounds * self.epochs * max(len(loader), least)
+            return self.rounds * usual
+        least = math.ceil(LEAST_EPOCH_ROWS / (data.batch_size(ranks) * ranks))
+        return self.rounds * self.epochs * max(data.epoch_length(ranks), least)
 
-    def on_fit_start(self, trainer: Trainer, pl_module: Any) -> None:
-        if not pl_module.class_labels:
+    def on_fit_start(self, trainer: Trainer, model: ConditionalGAN) -> None:
+        if not model.class_labels:
             raise InputError("ActiveLearning needs --model GoldACGAN")
-        pl_module.rounds = self.rounds
         if not len(self.held):
-            pool = self._pool(pl_module.data)
+            pool = self._pool(model.data)
             if len(pool) < (needed := self.validation + self.k * (self.rounds - 1)):
                 raise InputError(
                     f"ActiveLearning needs {needed} hidden labels, not {len(pool)}; "
                     "hide some with --data.labelled"
                 )
-            classes = pl_module.data.source.rows.labels[pool, 0]
+            classes = model.data.source.rows.labels[pool, 0]
             self.held = pool[in_turns(classes)[: self.validation]]
 
     def on_train_batch_end(
-        self, trainer: Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int
+        self, trainer: Trainer, model: ConditionalGAN, _: Any, batch: Batch, __: int
     ) -> None:
-        length = pl_module.round_steps
+        length = model.plan.round_steps
         finished, step = divmod(trainer.global_step, length)
-        if (batch.number + 1) % pl_module.batches_per_update or finished + (step > 0) > self.rounds:
+        if not model.plan.ends_update(batch.number) or finished + (step > 0) > self.rounds:
             return
         if step % math.ceil(length / self.looks) == 0:
-            self._look(pl_module)
+            self._look(model)
         if step == 0:
-            self._end_round(trainer, pl_module, finished, batch.number)
+            self._end_round(trainer, model, finished, batch.number)
 
     def state_dict(self) -> dict[str, Any]:
         return {"held": self.held, "best": self.best}
@@ -92,12 +90,14 @@ class ActiveLearning(RunLength):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.held, self.best = state_dict["held"].cpu(), state_dict["best"]
 
-    def _look(self, model: Any) -> None:
+    def _look(self, model: ConditionalGAN) -> None:
         capacity = self._capacity(model, model.data.source.rows[self.held])
         if capacity >= self.best["capacity"]:
             self.best = {"capacity": capacity, "state": copy.deepcopy(model.state_dict())}
 
-    def _end_round(self, trainer: Trainer, model: Any, finished: int, number: int) -> None:
+    def _end_round(
+        self, trainer: Trainer, model: ConditionalGAN, finished: int, number: int
+    ) -> None:
         data = model.data
         model.load_state_dict(self.best["state"])
         self.best = {"capacity": -1.0, "state": None}
@@ -113,16 +113,16 @@ class ActiveLearning(RunLength):
             _, chosen = choose_queries(
                 critic, data.source.rows.outputs[pool], self.k, self.query, rng
             )
-            data.known[pool[trainer.strategy.broadcast(chosen)]] = True
+            model.datamodule.reveal(pool[trainer.strategy.broadcast(chosen)])
             model.restart_critic(finished)
 
-    def _capacity(self, model: Any, rows: Rows) -> float:
+    def _capacity(self, model: ConditionalGAN, rows: Rows) -> float:
         """The first process measures it, so that all agree."""
         capacity = 0.0
         if model.trainer.is_global_zero:
             capacity = drawn_capacity(model.sampler(latest=True), rows, self.capacity_steps)
         return model.trainer.strategy.broadcast(capacity)
 
-    def _pool(self, data: VicinalDataModule) -> Tensor:
+    def _pool(self, data: PreparedData) -> Tensor:
         rows = data.unlabelled_rows()
         return rows[data.source.rows.labelled[rows] & ~torch.isin(rows, self.held)]

@@ -8,7 +8,9 @@ from typing import Any
 from lightning import Trainer
 from lightning.pytorch.callbacks import Checkpoint
 
-from vegan.files import replacing
+from vegan.data import Batch
+from vegan.io.files import replacing
+from vegan.models import ConditionalGAN
 
 # Saving waits this many times as long as the last save took, which keeps its cost near 2%.
 PATIENCE = 50
@@ -20,18 +22,18 @@ class LastCheckpoint(Checkpoint):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
+    def on_train_start(self, trainer: Trainer, model: ConditionalGAN) -> None:
         self.due, self.last = 0.0, (time.monotonic(), trainer.global_step)
 
     def on_train_batch_end(
-        self, trainer: Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int
+        self, trainer: Trainer, model: ConditionalGAN, _: Any, batch: Batch, __: int
     ) -> None:
         # A resumed run would skip the validation that follows this batch, so save after that.
-        between_updates = (batch.number + 1) % pl_module.batches_per_update == 0
-        if between_updates and not (trainer.enable_validation and pl_module.data.validate):
+        between_updates = model.plan.ends_update(batch.number)
+        if between_updates and not (trainer.enable_validation and model.data.needs.validation):
             self._save_if_due(trainer)
 
-    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
+    def on_validation_end(self, trainer: Trainer, model: ConditionalGAN) -> None:
         if trainer.state.fn == "fit" and not trainer.sanity_checking:
             self._save_if_due(trainer)
 

@@ -1,15 +1,17 @@
 """Stopping at the VE-cGAN paper's t*."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 from lightning import Trainer
 
-from vegan.callbacks.length import RunLength
-from vegan.data import VicinalDataModule
+from vegan.data import PreparedData
 from vegan.maths.bounds import paper_t_star, t_star
+from vegan.models import ConditionalGAN
+from vegan.models.plan import RunLength
 
 
+@dataclass(eq=False)
 class StopAtTStar(RunLength):
     """Stop after t* epochs: ⌊100·N^(1/(3+d_x))⌋, or Eq. 31 if `distance` is given.
 
@@ -23,27 +25,22 @@ class StopAtTStar(RunLength):
         delta: For Eq. 31, the chance that the bound fails.
     """
 
-    def __init__(
-        self,
-        stop: bool = True,
-        constant: float = 100,
-        distance: float | None = None,
-        peak: float | None = None,
-        delta: float = 0.05,
-    ) -> None:
-        self.stop, self.constant = stop, constant
-        self.distance, self.peak, self.delta = distance, peak, delta
+    stop: bool = True
+    constant: float = 100
+    distance: float | None = None
+    peak: float | None = None
+    delta: float = 0.05
 
-    def epochs(self, data: VicinalDataModule) -> int:
+    def epochs(self, data: PreparedData) -> int:
         rows, layout = max(map(len, data.split.train)), data.source.schema.layout
         if self.distance is None:
             return max(1, paper_t_star(rows, layout.labels.continuous, self.constant))
         peak = self.peak or data.vicinity.peak
         return max(1, math.floor(t_star(rows, layout.size, peak, self.distance, self.delta)))
 
-    def batches(self, model: Any, data: VicinalDataModule) -> int | None:
-        return self.epochs(data) * len(data.train_dataloader()) if self.stop else None
+    def batches(self, data: PreparedData, usual: int, ranks: int) -> int | None:
+        return self.epochs(data) * data.epoch_length(ranks) if self.stop else None
 
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: Any) -> None:
-        if trainer.current_epoch + 1 == self.epochs(pl_module.data):
-            pl_module.log("t_star", trainer.current_epoch + 1.0)
+    def on_train_epoch_end(self, trainer: Trainer, model: ConditionalGAN) -> None:
+        if trainer.current_epoch + 1 == self.epochs(model.data):
+            model.log("t_star", trainer.current_epoch + 1.0)

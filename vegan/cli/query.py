@@ -10,13 +10,13 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from vegan.cli.own_networks import add_network_options, load_model
-from vegan.columns.writing import write_table
 from vegan.data import ImageFolder
 from vegan.errors import InputError
-from vegan.files import replacing
+from vegan.io.files import replacing
+from vegan.io.tables import write_table
+from vegan.judging.report.image_plots import contact_sheet
+from vegan.judging.report.page import png, styled
 from vegan.maths.seeds import stream
-from vegan.report.image_plots import contact_sheet
-from vegan.report.page import png, styled
 from vegan.sampling.queries import Query, choose_queries
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
@@ -45,13 +45,14 @@ def main(argv: list[str]) -> None:
     model = load_model(options.run, options.generator, options.critic)
     if not isinstance(model.rejector, Rejector):
         raise InputError(f"{options.run}: queries need the class critic that only GoldACGAN saves")
-    data = _run_data(options.run, model)
+    folder = _run_data(options.run, model)
+    data = folder.prepared
     if not len(pool := data.unlabelled_rows()):
-        raise InputError(f"{data.path}: every training image has a label already")
+        raise InputError(f"{folder.path}: every training image has a label already")
     images = data.source.rows.outputs[pool]
     rng = stream(data.seed, "query")
     scores, chosen = choose_queries(model.rejector.critic, images, options.k, options.by, rng)
-    files = [data.files[row] for row in pool[chosen]]
+    files = [folder.files[row] for row in pool[chosen]]
     names = [Path(os.path.relpath(file, out.parent.resolve())).as_posix() for file in files]
     label = model.schema.label_names[0]
     write_table(iter([pd.DataFrame({"file": names, "score": scores.numpy(), label: None})]), out)
@@ -70,7 +71,5 @@ def _run_data(run: Path, model: Sampler) -> ImageFolder:
     if not config.data.class_path.endswith(".ImageFolder"):
         raise InputError(f"{run}: queries list files, so they need a run on an ImageFolder")
     data = ImageFolder(**config.data.init_args)
-    data.seed = config.seed_everything
-    data.adopt(model.schema, class_labels=True)
-    data.arrange(members=1, validate=False, batch_size=2)
+    data.read(model.schema, class_labels=True, seed=config.seed_everything)
     return data

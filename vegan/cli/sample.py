@@ -12,12 +12,13 @@ from tqdm import tqdm
 
 from vegan.cli.own_networks import add_network_options, load_model
 from vegan.columns.cells import type_cells
-from vegan.columns.reading import Form, read_table
-from vegan.columns.schema import Schema, find_column
-from vegan.columns.writing import check_table_path, write_table
+from vegan.columns.codecs import Images
+from vegan.columns.kinds import find_column
+from vegan.columns.schema import Schema
 from vegan.errors import InputError, blame
+from vegan.io.tables import Form, check_table_path, read_table, write_table
 from vegan.sampling.conditions import as_frame
-from vegan.sampling.images import Images, check_image_path, write_images
+from vegan.sampling.images import check_image_path, write_images
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -71,7 +72,7 @@ def main(argv: list[str]) -> None:
             write_table(_with_progress(model.sample_parts(frame, n, *request), count), options.out)
     if model.acceptance is not None:
         print(f"Rejection accepted {model.acceptance:.1%} of the draws.")
-    print(f"Wrote {count:,} {'images' if schema.image else 'rows'} to {options.out}.")
+    print(f"Wrote {count:,} {schema.codec.noun} to {options.out}.")
 
 
 def _protect_inputs(options: argparse.Namespace) -> None:

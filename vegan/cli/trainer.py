@@ -22,7 +22,7 @@ from vegan.metrics.options import JudgeOptions
 from vegan.models import ConditionalGAN
 from vegan.sampling.sampler import Sampler
 from vegan.training.folder import RunFolder
-from vegan.training.processes import is_first
+from vegan.training.process import is_first
 from vegan.training.tracking import finish_wandb, wandb_logger
 from vegan.training.trainer import DEFAULTS, device_type, make_trainer, quiet
 
@@ -95,24 +95,19 @@ class TrainerCLI(LightningCLI):
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         options = dict(self._get(self.config_init, "trainer"))
         if self.command == "test":
-            self.model.prepare(self.datamodule, self._load(self.folder.model))
-            options |= {
-                "precision": "32-true",
-                "devices": 1,
-                "num_nodes": 1,
-                "strategy": "auto",
-                "logger": False,
-            }
-            options |= {"callbacks": [self._judge()], "enable_checkpointing": False}
-            return make_trainer(self.model, self.datamodule, None, **options)
-        self.model.accelerated = device_type(options) == "cuda"
-        self.checkpoint = self._find_checkpoint()
+            self.model.prepare(self.datamodule, trained=self._load(self.folder.model))
+            options |= {"precision": "32-true", "devices": 1, "num_nodes": 1, "strategy": "auto"}
+            options |= {"callbacks": [self._judge()], "logger": False}
+            return make_trainer(self.model, None, **options | {"enable_checkpointing": False})
+        self.checkpoint, seed = self._find_checkpoint(), self.model.seed
         if self.checkpoint:  # its columns encode the rows, and its recipe sets the run's length
             self.model.resume(self._read_checkpoint(self.checkpoint), self.datamodule)
+            if self.model.seed != seed:
+                raise InputError(f"the checkpoint has the seed {self.model.seed}; start a new run")
         else:
-            source = self.settings.init_from
-            self.model.prepare(self.datamodule, source and self._load(source))
-        trainer = make_trainer(self.model, self.datamodule, self.folder, **options)
+            trained = self.settings.init_from and self._load(self.settings.init_from)
+            self.model.prepare(self.datamodule, seed, device_type(options) == "cuda", trained)
+        trainer = make_trainer(self.model, self.folder, **options)
         if project := self.settings.wandb:
             trainer.loggers += [wandb_logger(project, self.folder, self._saved_config())]
             self.cleanup.callback(finish_wandb)

@@ -1,1 +1,1 @@
-"""Reading files, and typed columns to tensors and back."""
+"""Kinds of column, and the codecs that turn outputs into tensors and back."""

@@ -1,17 +1,20 @@
-"""The kinds of column. Each turns its values into one coordinate."""
+"""The kinds of column. Each turns a value into a coordinate, and an output into its slice."""
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import Tensor
 
 from vegan.columns.cells import MISSING, NUMBER, first_row
 from vegan.columns.limits import MAX_CATEGORIES
 from vegan.columns.times import Time
-from vegan.errors import InputError, suggest
+from vegan.errors import InputError, blame, suggest
 
 MAX_MAGNITUDE = 1e150  # its square is still a float
 # A standard deviation of this many typical deviations marks heavy tails; a normal law has 1.5.
@@ -36,9 +39,10 @@ class Number:
     high: float
     floor: float | None = None
     ceiling: float | None = None
-    whole: bool = False
+    integer: bool = False
     median: float = 0.0
     unit: float | None = None
+    width: ClassVar[int] = 1
 
     @classmethod
     def fit(cls, name: str, column: pd.Series) -> Self:
@@ -48,34 +52,43 @@ class Number:
         floor = low if _is_limit(counts) else 0.0 if low >= 0 else None
         ceiling = high if _is_limit(counts[::-1]) else None
         median, unit = _tails(values)
-        tamed = bend((values - median) / unit, 1 / POWER) if unit else values
+        tamed = power_transform((values - median) / unit, 1 / POWER) if unit else values
         center, scale = float(tamed.mean()), float(tamed.std()) if high > low else abs(low) or 1.0
-        whole = bool((values == values.round()).all())
+        integer = bool((values == values.round()).all())
         dtype = str(getattr(column.dtype, "numpy_dtype", column.dtype))
         dtype = "float64" if dtype == "object" else dtype
-        return cls(name, dtype, center, scale, low, high, floor, ceiling, whole, median, unit)
+        return cls(name, dtype, center, scale, low, high, floor, ceiling, integer, median, unit)
 
     def coordinate(self, value: Any) -> Any:
         if self.unit is not None:
-            value = bend((value - self.median) / self.unit, 1 / POWER)
+            value = power_transform((value - self.median) / self.unit, 1 / POWER)
         return (value - self.center) / self.scale
 
     def value(self, coordinate: Any) -> Any:
         tamed = coordinate * self.scale + self.center
-        return tamed if self.unit is None else bend(tamed, POWER) * self.unit + self.median
+        return (
+            tamed if self.unit is None else power_transform(tamed, POWER) * self.unit + self.median
+        )
 
     def encode(self, column: pd.Series) -> np.ndarray:
         return self.coordinate(_numbers(column))
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
-        values = self.value(coordinates.astype(np.float64))
+        return self.typed(self.from_slice(torch.from_numpy(coordinates)[:, None]).numpy())
+
+    def to_slice(self, coordinates: Tensor) -> Tensor:
+        return coordinates[:, None]
+
+    def from_slice(self, part: Tensor) -> Tensor:
+        values = self.value(part[:, 0].double())
         # Compared as encoded, so that a draw at a limit comes back as exactly that limit.
-        if self.floor is not None:
-            values[coordinates <= np.float32(self.coordinate(self.floor))] = self.floor
-        if self.ceiling is not None:
-            values[coordinates >= np.float32(self.coordinate(self.ceiling))] = self.ceiling
-        if self.whole:
-            values = values.round() + 0.0  # adding zero turns −0 into 0
+        for limit, passed in ((self.floor, torch.le), (self.ceiling, torch.ge)):
+            if limit is not None:
+                edge = torch.as_tensor(self.coordinate(limit), dtype=torch.float64).float()
+                values = torch.where(passed(part[:, 0], edge), limit, values)
+        return values.round() + 0.0 if self.integer else values  # adding zero turns −0 into 0
+
+    def typed(self, values: np.ndarray) -> np.ndarray:
         if np.issubdtype(self.dtype, np.integer):
             values = values.clip(np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
         return values.astype(self.dtype)
@@ -142,13 +155,25 @@ class Category:
                 raise InputError(
                     f"{value!r} was not seen in training; {suggest(value, self.values)}"
                 )
-        return np.array([places.get(value, places.get(str(value))) for value in seen.tolist()])[
-            codes
-        ]
+        found = [places.get(value, places.get(str(value))) for value in seen.tolist()]
+        return np.array(found)[codes]
 
     def decode(self, coordinates: np.ndarray) -> Any:
         values = pd.Series(self.values, dtype="category" if self.categorical else None)
         return values.array.take(coordinates.astype(np.intp))
+
+    typed = decode
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    def to_slice(self, places: Tensor) -> Tensor:
+        places = places[:, None]
+        return torch.where(places.isnan(), places, places == torch.arange(self.width))
+
+    def from_slice(self, part: Tensor) -> Tensor:
+        return part.argmax(1).double()
 
 
 Column = Number | Periodic | Category | Time
@@ -172,10 +197,29 @@ def infer_column(name: str, column: pd.Series, category: bool, period: float | N
     return Category.fit(name, column, named=False)
 
 
-def bend(x: Any, power: float) -> Any:
+def encode_column(column: Column, frame: pd.DataFrame, missing: bool = False) -> Tensor:
+    """Its coordinates in a frame. If `missing` values are allowed, they become NaN."""
+    name = column.name if column.name in frame else find_column(column.name, frame.columns)
+    given = frame[name].notna().to_numpy() if missing and frame[name].hasnans else slice(None)
+    encoded = np.full(len(frame), np.nan, np.float32)
+    with blame(f"column {name!r}"):
+        encoded[given] = column.encode(frame[name][given])
+    return torch.from_numpy(encoded)
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column of that name, in any letter case where that leaves one."""
+    columns = list(columns)
+    matches = [column for column in columns if column.casefold() == name.casefold()]
+    if name in columns or len(matches) == 1:
+        return name if name in columns else matches[0]
+    raise InputError(f"there is no column {name!r}; {suggest(name, columns)}")
+
+
+def power_transform(x: Any, power: float) -> Any:
     """sign(x)·((1 + |x|)^power − 1), for numbers, arrays or tensors. 1/power undoes it.
 
-    >>> bend(-3, 0.5), bend(-1, 2)
+    >>> power_transform(-3, 0.5), power_transform(-1, 2)
     (-1.0, -3)
     """
     return ((x > 0) * 2 - 1) * ((1 + abs(x)) ** power - 1)
@@ -231,8 +275,8 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 
 def refuse_missing(column: pd.Series) -> None:
-    if len(holes := column[column.isna()]):
+    if len(blank := column[column.isna()]):
         raise InputError(
-            f"{len(holes):,} of {len(column):,} values are missing, first in {first_row(holes)}; "
+            f"{len(blank):,} of {len(column):,} values are missing, first in {first_row(blank)}; "
             "fill them, or drop those rows"
         )

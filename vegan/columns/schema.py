@@ -2,20 +2,28 @@
 
 import dataclasses
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import Category, Column, Number, Periodic, infer_column
+from vegan.columns.codecs import Codec, ImageCodec, TableCodec
+from vegan.columns.kinds import (
+    Category,
+    Column,
+    Number,
+    Periodic,
+    encode_column,
+    find_column,
+    infer_column,
+)
 from vegan.columns.limits import MAX_COLUMNS
 from vegan.columns.times import DateOrder, Time, fit_times, holds_times
-from vegan.errors import InputError, blame, suggest
+from vegan.errors import InputError, blame
 from vegan.maths.label_space import LabelSpace
 from vegan.nets.layout import Layout
 
@@ -27,8 +35,7 @@ class Schema:
     """What a model is given and what it draws: a table's `outputs`, or else an `image`.
 
     Encoded labels have one coordinate for each of `labels`, where a column of times has several
-    entries. Encoded table outputs are the numbers, then each category as a one-hot vector. What is
-    missing is NaN.
+    entries. The `codec` encodes and decodes the outputs.
 
     Attributes:
         image: Channels, height and width.
@@ -67,7 +74,9 @@ class Schema:
         columns: dict[str, Any] = {}
         for name in (*labels, *outputs):
             values = frame[name].dropna()
-            category = name in categories or (classes and name in labels and _is_whole(values))
+            category = name in categories or (
+                classes and name in labels and _holds_integers(values)
+            )
             with blame(f"column {name!r}"):
                 if name in labels and not (category or classes) and holds_times(values):
                     columns[name] = fit_times(name, values, date_order)
@@ -110,36 +119,18 @@ class Schema:
         return [c.name for c in columns if all(isinstance(value, str) for value in c.values)]
 
     @cached_property
-    def numbers(self) -> list[Number]:
-        return [column for column in self.outputs if isinstance(column, Number)]
+    def table(self) -> TableCodec:
+        return TableCodec(self.outputs)
 
     @cached_property
-    def categories(self) -> list[Category]:
-        return [column for column in self.outputs if isinstance(column, Category)]
+    def codec(self) -> Codec:
+        return ImageCodec(self.image) if self.image else self.table
 
     @cached_property
     def layout(self) -> Layout:
-        space = LabelSpace(
-            tuple(len(c.values) if isinstance(c, Category) else 0 for c in self.labels),
-            tuple(bool(getattr(c, "period", None)) for c in self.labels),
-        )
-        if self.image:
-            return Layout(space, tuple(self.image))
-
-        def encoded(field: str, absent: float) -> tuple[float, ...]:
-            values = [(c, getattr(c, field)) for c in self.numbers]
-            return tuple(absent if value is None else c.coordinate(value) for c, value in values)
-
-        classes = tuple(len(column.values) for column in self.categories)
-        return Layout(
-            space,
-            (len(self.numbers) + sum(classes),),
-            classes,
-            floor=encoded("floor", -math.inf),
-            ceiling=encoded("ceiling", math.inf),
-            low=encoded("low", 0),
-            high=encoded("high", 0),
-        )
+        classes = tuple(len(c.values) if isinstance(c, Category) else 0 for c in self.labels)
+        periodic = tuple(bool(getattr(c, "period", None)) for c in self.labels)
+        return self.codec.layout(LabelSpace(classes, periodic))
 
     def check_labels(self, names: Sequence[str]) -> None:
         if {name.casefold() for name in names} != {name.casefold() for name in self.label_names}:
@@ -158,7 +149,7 @@ class Schema:
             raise InputError(f"column {changed[0]!r} is of another kind in the model; start anew")
 
     def encode_labels(self, frame: pd.DataFrame) -> Tensor:
-        return _stack([_encode(column, frame)[:, None] for column in self.labels])
+        return torch.stack([encode_column(column, frame) for column in self.labels], 1)
 
     def encode_some_labels(self, frame: pd.DataFrame) -> Tensor:
         """A row with a blank label is unlabelled, and gets NaN."""
@@ -168,55 +159,10 @@ class Schema:
         labels[torch.tensor(labelled.to_numpy())] = self.encode_labels(frame[labelled])
         return labels
 
-    def encode_outputs(self, frame: pd.DataFrame) -> Tensor:
-        parts = [_encode(column, frame, holes=True)[:, None] for column in self.numbers]
-        for column in self.categories:
-            places = _encode(column, frame, holes=True)[:, None]
-            parts.append(
-                np.where(np.isnan(places), places, places == np.arange(len(column.values)))
-            )
-        return _stack(parts)
-
     def decode_labels(self, labels: Tensor) -> pd.DataFrame:
         shown = self.shown_labels.items()
         return pd.DataFrame({c.name: c.decode(labels[:, place].numpy()) for place, c in shown})
 
-    def decode_outputs(self, outputs: Tensor) -> pd.DataFrame:
-        """(rows, width) outputs under their own names, units and types."""
-        numbers, *one_hots = outputs.split([len(self.numbers), *self.layout.classes], -1)
-        coordinates = [*numbers.T.contiguous(), *(one_hot.argmax(-1) for one_hot in one_hots)]
-        columns: list[Column] = [*self.numbers, *self.categories]
-        pairs = zip(columns, coordinates, strict=True)
-        decoded = {column.name: column.decode(values.numpy()) for column, values in pairs}
-        return pd.DataFrame({c.name: decoded[c.name] for c in self.outputs}, copy=False)
 
-    def snap(self, outputs: Tensor) -> Tensor:
-        """Encoded outputs as the user would get them: rounded, limited and one-hot."""
-        return self.encode_outputs(self.decode_outputs(outputs.flatten(0, -2))).view(outputs.shape)
-
-
-def find_column(name: str, columns: Iterable[str]) -> str:
-    """The column of that name, in any letter case where that leaves one."""
-    columns = list(columns)
-    matches = [column for column in columns if column.casefold() == name.casefold()]
-    if name in columns or len(matches) == 1:
-        return name if name in columns else matches[0]
-    raise InputError(f"there is no column {name!r}; {suggest(name, columns)}")
-
-
-def _is_whole(column: pd.Series) -> bool:
+def _holds_integers(column: pd.Series) -> bool:
     return pd.api.types.is_any_real_numeric_dtype(column) and bool((column % 1 == 0).all())
-
-
-def _encode(column: Column, frame: pd.DataFrame, holes: bool = False) -> np.ndarray:
-    name = column.name if column.name in frame else find_column(column.name, frame.columns)
-    with blame(f"column {name!r}"):
-        if not (holes and frame[name].hasnans):
-            return column.encode(frame[name]).astype(np.float32)
-        encoded, given = np.full(len(frame), np.nan, np.float32), frame[name].notna()
-        encoded[given] = column.encode(frame[name][given])
-        return encoded
-
-
-def _stack(parts: list[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.concatenate([part.T for part in parts], dtype=np.float32).T.copy())

@@ -22,11 +22,11 @@ class Batch:
 
     Attributes:
         number: How many batches came before it in the run.
-        seed: That of the perturbed labels, which differs between processes.
+        seed: The seed of the perturbed labels, which differs between processes.
         pool: Where some rows are unlabelled, the outputs of as many rows again, labelled or not.
-        pool_labels: Theirs, with NaN where a label is unknown or hidden.
-        observed: Where the table has holes, 1 for each output that is there and 0 for the others,
-            which are 0 in `outputs` too.
+        pool_labels: The pool's labels, with NaN where a label is unknown or hidden.
+        observed: Where the table has missing values, 1 for each output that is there and 0 for the
+            others, which are 0 in `outputs` too.
     """
 
     labels: Tensor
@@ -38,6 +38,11 @@ class Batch:
     pool: Tensor | None = None
     pool_labels: Tensor | None = None
     observed: Tensor | None = None
+
+    @cached_property
+    def fake_labels(self) -> Tensor:
+        """The labels of the step's draws: the rows' own, unless `draw` sets others."""
+        return self.labels
 
     @cached_property
     def auxiliary(self) -> Tensor:
@@ -65,7 +70,7 @@ class Batch:
         return replace(self, **taken)
 
     def masked(self, draws: Tensor) -> Tensor:
-        """(rows, ..., width) draws with their rows' holes, so that no loss can see those cells."""
+        """(rows, ..., width) draws, set to 0 where their rows' values are missing."""
         if self.observed is None:
             return draws
         return draws * self.observed.view(len(draws), *[1] * (draws.ndim - 2), -1)

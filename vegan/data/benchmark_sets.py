@@ -12,11 +12,11 @@ from torch.nn import functional as F
 from torchvision import datasets
 
 from vegan.columns.kinds import Category
-from vegan.columns.pictures import choose_side, read_pictures
 from vegan.columns.schema import Schema
 from vegan.data.source import Rows, Source
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError
+from vegan.io.images import choose_side, read_images
 
 CLASSES = 10
 LSUN_SCENES = (
@@ -102,7 +102,7 @@ class Torchvision(VicinalDataModule):
             path = self.root / f"{scene}_{'train' if train else 'val'}_lmdb"
             with lmdb.open(str(path), readonly=True, lock=False) as store, store.begin() as view:
                 pairs = itertools.islice(view.cursor(), self.per_class)
-                images.append(read_pictures([io.BytesIO(value) for _, value in pairs], side, 3))
+                images.append(read_images([io.BytesIO(value) for _, value in pairs], side, 3))
             side = images[0].shape[-1]
             classes += [number] * len(images[-1])
         return _rows(torch.tensor(classes), torch.cat(images))

@@ -7,17 +7,16 @@ from typing import Any, Literal
 import pandas as pd
 import torch
 
-from vegan.columns.pictures import EXTENSIONS, read_pictures
-from vegan.columns.reading import Form, read_table
-from vegan.columns.schema import Schema, find_column
-from vegan.columns.times import DateOrder
-from vegan.data.names import Names, Periods, as_names, as_periods
+from vegan.columns.kinds import find_column
+from vegan.columns.schema import Schema
+from vegan.data.options import FileDataModule, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
-from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
+from vegan.io.images import EXTENSIONS, read_images
+from vegan.io.tables import read_table
 
 
-class ImageFolder(VicinalDataModule):
+class ImageFolder(FileDataModule):
     """Class folders, or a list of files with their labels. Images are cropped to centred squares.
 
     Args:
@@ -30,10 +29,6 @@ class ImageFolder(VicinalDataModule):
         channels: 1 for grey or 3 for colour. By default, grey if every image is.
         test_path: Another folder or list, for `vegan test` alone.
         more_labels: Lists that `vegan query` wrote and you filled in.
-        date_order: For a list, as for `Table`.
-        decimal: For a list, as for `Table`.
-        encoding: For a list, as for `Table`.
-        sheet: For a list, as for `Table`.
     """
 
     def __init__(
@@ -46,17 +41,12 @@ class ImageFolder(VicinalDataModule):
         channels: Literal[1, 3] | None = None,
         test_path: Path | None = None,
         more_labels: list[Path] | None = None,
-        date_order: DateOrder = None,
-        decimal: Literal["point", "comma"] | None = None,
-        encoding: str | None = None,
-        sheet: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.path, self.test_path, self.more_labels = Path(path), test_path, more_labels or []
         self.labels, self.categories = as_names(labels), as_names(categories)
         self.periods, self.size, self.channels = as_periods(periods), size, channels
-        self.date_order, self.form = date_order, Form(encoding, decimal, sheet)
 
     def load(self, schema: Schema | None) -> Source:
         if schema and not schema.image:
@@ -87,7 +77,7 @@ class ImageFolder(VicinalDataModule):
             raise InputError(
                 f"the model draws {channels}×{side}×{side}, which options cannot change"
             )
-        images = read_pictures(self.files, side, channels)
+        images = read_images(self.files, side, channels)
         schema = Schema(columns.labels, image=list(images.shape[1:]))
         test = self._test_rows(Path(self.test_path), schema) if self.test_path else None
         if test:
@@ -138,7 +128,7 @@ class ImageFolder(VicinalDataModule):
         with blame(path):
             labels = schema.encode_some_labels(listed)
         channels, side, _ = schema.layout.shape
-        return Rows(labels, read_pictures(list(listed.file), side, channels))
+        return Rows(labels, read_images(list(listed.file), side, channels))
 
 
 def _list_folder(root: Path) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What a data module loads: encoded rows, in memory."""
 
+import hashlib
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class Rows:
     def labelled(self) -> Tensor:
         return ~self.labels.isnan().any(1)
 
-    def filled(self, layout: Layout) -> "Rows":
+    def imputed(self, layout: Layout) -> "Rows":
         if layout.is_image:
             return self
         features = layout.labels.features(self.labels)
@@ -78,9 +79,15 @@ class Source:
     left_out: str = ""
 
     @cached_property
-    def has_holes(self) -> bool:
+    def has_missing(self) -> bool:
         parts = [self.rows, self.test] if self.test else [self.rows]
-        return not self.schema.image and any(each.outputs.sum().isnan() for each in parts)
+        return any(p.outputs.is_floating_point() and p.outputs.sum().isnan() for p in parts)
+
+    @cached_property
+    def digest(self) -> bytes:
+        digest = hashlib.sha256(self.rows.labels.contiguous().numpy().data)
+        digest.update(self.rows.outputs.contiguous().numpy().data)
+        return digest.digest()
 
 
 def refuse_overlap(train: Rows, test: Rows) -> None:

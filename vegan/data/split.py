@@ -1,4 +1,4 @@
-"""Which rows each member of an ensemble trains on, is chosen by, and is tested on."""
+"""Which rows each member trains on, is chosen by and is tested on, and which labels it sees."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from torch import Tensor
 from vegan.data.source import Source
 from vegan.errors import InputError
 from vegan.maths.seeds import stream
+from vegan.maths.turns import in_turns
 
 VALID_SHARE, MAX_VALID_ROWS = 0.1, 1000
 # Shared among the members. Where the model loses its test rows for good, it gives up half.
@@ -71,3 +72,29 @@ def _train_on_every_class(roles: Tensor, classes: Tensor) -> None:
     lost = ~classes.isnan() & ~torch.isin(classes, classes[roles == 0])
     if all((roles[~lost] == role).any() for role in roles.unique()):
         roles[lost] = 0
+
+
+def choose_known(source: Source, candidates: Tensor, wanted: float | None) -> Tensor:
+    """A mask over all rows. `candidates` are the training rows, in a random order.
+
+    `wanted` is a share of them below 1, and a count from 1 up. The classes take turns.
+    """
+    known = source.rows.labelled
+    if wanted is None or (wanted == 1 and isinstance(wanted, float)):
+        return known
+    count = int(wanted) if wanted >= 1 else round(wanted * len(candidates))
+    candidates = candidates[known[candidates]]
+    kinds = torch.tensor(source.schema.layout.labels.classes) > 0
+    labels = torch.cat(
+        [source.rows.labels[candidates][:, kinds], torch.zeros(len(candidates), 1)], 1
+    )
+    groups = labels.unique(dim=0, return_inverse=True)[1]
+    least = int(groups.max()) + 1
+    if not least <= count <= len(candidates):
+        raise InputError(
+            f"--data.labelled {wanted} keeps {count:,} labels, but {source.name} needs at least "
+            f"{least:,} and has {len(candidates):,}"
+        )
+    known = torch.zeros_like(known)
+    known[candidates[in_turns(groups)[:count]]] = True
+    return known if source.revealed is None else known | source.revealed

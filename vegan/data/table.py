@@ -2,26 +2,25 @@
 
 import logging
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.holes import blank_out, point_out_codes, usable_rows
-from vegan.columns.kinds import refuse_missing
-from vegan.columns.reading import Form, read_table, tidy
-from vegan.columns.schema import Schema, find_column
-from vegan.columns.times import DATE, DateOrder, as_seconds, holds_times
-from vegan.data.names import Codes, Names, Periods, as_names, as_periods
+from vegan.columns.kinds import find_column, refuse_missing
+from vegan.columns.missing import blank_out, point_out_codes, usable_rows
+from vegan.columns.schema import Schema
+from vegan.columns.times import DATE, as_seconds, holds_times
+from vegan.data.options import Codes, FileDataModule, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
-from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
+from vegan.io.tables import read_table, tidy
 
 log = logging.getLogger(__name__)
 
 
-class Table(VicinalDataModule):
+class Table(FileDataModule):
     """A CSV, Excel or Parquet file, or a DataFrame. Every column that is not a label is an output.
 
     Args:
@@ -35,10 +34,6 @@ class Table(VicinalDataModule):
         split_by: A column whose equal values are held out together. For numbers and dates, the
             test rows are the latest.
         missing: A number or a word that stands for a missing value, or a list of them.
-        date_order: For dates such as 01/02/2024, if no row settles it.
-        decimal: The decimal mark, if no cell settles it. The other mark may then group thousands.
-        encoding: A text file's code page, such as cp1251.
-        sheet: A workbook's sheet, if several may hold the table.
     """
 
     def __init__(
@@ -52,22 +47,13 @@ class Table(VicinalDataModule):
         test_path: Path | pd.DataFrame | None = None,
         split_by: str | None = None,
         missing: Codes = None,
-        date_order: DateOrder = None,
-        decimal: Literal["point", "comma"] | None = None,
-        encoding: str | None = None,
-        sheet: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
         self.path, self.test_path, self.split_by = path, test_path, split_by
-        self.labels, self.outputs, self.ignore = (
-            as_names(labels),
-            as_names(outputs),
-            as_names(ignore),
-        )
+        self.labels, self.outputs, self.ignore = map(as_names, (labels, outputs, ignore))
         self.periods, self.categories = as_periods(periods), as_names(categories)
-        self.missing, self.date_order = as_names(missing), date_order
-        self.form = Form(encoding, decimal, sheet)
+        self.missing = as_names(missing)
         if not self.labels:
             raise InputError("name at least one column in --data.labels")
 
@@ -79,7 +65,7 @@ class Table(VicinalDataModule):
             labels, outputs = self._columns(frame, schema)
             frame, left_out = usable_rows(frame, labels, outputs, self.class_labels)
             schema = schema or self._infer(frame, labels, outputs)
-            rows = Rows(schema.encode_some_labels(frame), schema.encode_outputs(frame))
+            rows = Rows(schema.encode_some_labels(frame), schema.table.encode(frame))
             groups, ordered = self._groups(frame)
         if left_out:
             log.warning("%s: %s", name, left_out)
@@ -89,7 +75,7 @@ class Table(VicinalDataModule):
             frame = self._read(self.test_path, schema)
             with blame(test_name):
                 frame, _ = usable_rows(frame, *self._columns(frame, schema), unlabelled=False)
-                test = Rows(schema.encode_labels(frame), schema.encode_outputs(frame))
+                test = Rows(schema.encode_labels(frame), schema.table.encode(frame))
                 refuse_overlap(rows, test)
         names = {"name": name, "test_name": test_name, "left_out": left_out}
         return Source(schema, rows, test, groups, ordered, None, None, **names)

@@ -10,12 +10,12 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from vegan.columns.pictures import read_pictures
 from vegan.columns.schema import Schema
-from vegan.data.names import Names, Periods, as_names, as_periods
+from vegan.data.options import Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source
 from vegan.data.vicinal import VicinalDataModule
 from vegan.errors import InputError, blame
+from vegan.io.images import read_images
 
 
 class TorchDataset(VicinalDataModule):
@@ -65,7 +65,7 @@ class TorchDataset(VicinalDataModule):
             return output if isinstance(output, Image.Image) else _as_picture(output)
 
         channels, side = schema.image[:2] if schema and schema.image else (None, self.size)
-        images = read_pictures(range(len(given)), side, channels, picture)
+        images = read_images(range(len(given)), side, channels, picture)
         labels = _as_frame(given, "label")
         columns = schema or self._infer(labels, labels.iloc[:, :0])
         schema = Schema(columns.labels, image=list(images.shape[1:]))
@@ -76,7 +76,7 @@ class TorchDataset(VicinalDataModule):
         outputs = _as_frame([output for output, _ in items], "output")
         labels = _as_frame([label for _, label in items], "label")
         schema = schema or self._infer(labels, outputs)
-        return schema, Rows(schema.encode_some_labels(labels), schema.encode_outputs(outputs))
+        return schema, Rows(schema.encode_some_labels(labels), schema.table.encode(outputs))
 
     def _infer(self, labels: pd.DataFrame, outputs: pd.DataFrame) -> Schema:
         if shared := set(labels) & set(outputs):

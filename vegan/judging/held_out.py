@@ -1,5 +1,6 @@
-"""Draws at held-out labels, from the model and from two simple baselines."""
+"""Draws at held-out labels, from a table's model and two simple baselines, and their scores."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import torch
 from torch import Tensor
 
 from vegan.columns.schema import Schema
-from vegan.data import Batch, Rows, VicinalDataModule
+from vegan.data import Batch, PreparedData, Rows
 from vegan.maths.linear import ridge
-from vegan.maths.scores import nearest
+from vegan.maths.scores import energy_score, nearest, novelty
 from vegan.maths.seeds import stream
+from vegan.metrics import CRPS, IntervalCoverage, SpreadSkill
 from vegan.sampling.sampler import Sampler
 
 DRAWS = 100
@@ -39,7 +41,7 @@ class HeldOut:
     description: str
 
 
-def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> HeldOut:
+def draw_held_out(sampler: Sampler, data: PreparedData, batch: Batch) -> HeldOut:
     schema, rng = sampler.schema, stream(data.seed, "judging")
     n = max(20, min(DRAWS, MAX_DRAWN_VALUES // batch.outputs.numel()))
     if batch.members > 1:
@@ -49,12 +51,12 @@ def draw_held_out(sampler: Sampler, data: VicinalDataModule, batch: Batch) -> He
         model = sampler.draw(batch.labels, n)
         used = torch.cat(data.labelled_rows()).unique()
         seen = [used[torch.randperm(len(used), generator=rng)]]
-    model, n = schema.snap(model), model.shape[1]
+    model, n = schema.codec.snap(model), model.shape[1]
 
     linear, unconditional, near_real, near_drawn = [], [], [], []
     blocks = (batch.by_member(each) for each in (batch.labels, batch.outputs, batch.masked(model)))
     for rows, labels, real, drawn in zip(seen, *blocks, strict=True):
-        train = data.source.rows[rows[:MAX_REFERENCE_ROWS]].filled(schema.layout)
+        train = data.source.rows[rows[:MAX_REFERENCE_ROWS]].imputed(schema.layout)
         picks = torch.randint(len(train), (len(labels), n), generator=rng)
         linear.append(_linear_draws(schema, train, labels, picks))
         unconditional.append(train.outputs[picks])
@@ -82,10 +84,10 @@ def _linear_draws(schema: Schema, train: Rows, labels: Tensor, picks: Tensor) ->
     if classes:
         waits = torch.empty_like(draws[..., numbers:]).exponential_(generator=stream("shares"))
         draws[..., numbers:] = shares / waits
-    return schema.snap(draws)
+    return schema.codec.snap(draws)
 
 
-def describe_rows(data: VicinalDataModule, count: int, members: int = 1) -> str:
+def describe_rows(data: PreparedData, count: int, members: int = 1) -> str:
     source = data.source
     if source.test is not None:
         name = Path(source.test_name).name
@@ -102,3 +104,54 @@ def describe_rows(data: VicinalDataModule, count: int, members: int = 1) -> str:
         "was drawn by the one that neither trained on it nor was chosen by it. The saved model "
         "mixes them all, which tends to score a little better and to widen intervals."
     )
+
+
+@dataclass
+class TableScores:
+    """
+    Attributes:
+        correlations: Between the outputs that are numbers, real and drawn, once the part that the
+            labels explain is taken out.
+    """
+
+    metrics: dict[str, float]
+    correlations: tuple[Tensor, Tensor] | None
+
+
+def score_table(held: HeldOut) -> TableScores:
+    """Scores are in standard deviations of each output. Baselines' names carry a prefix."""
+    real, numbers = held.real.outputs, held.schema.layout.numbers
+    scored = held.observed & (real != real[0]).any(0)
+    scored[:, numbers:] = False
+    metrics: dict[str, float] = {"rows": len(real)}
+    energies = {}
+    for method, draws in held.draws.items():
+        prefix = "" if method == "model" else f"{method}_"
+        pairs = zip(draws.split(256), real.split(256), strict=True)
+        energies[method] = torch.cat([energy_score(*pair) for pair in pairs])
+        metrics[f"{prefix}energy"] = energies[method].mean().item()
+        metrics[f"{prefix}spread_skill"] = SpreadSkill()(draws, real).item()
+        if scored.any():
+            pair = draws.mT[scored][..., None], real[scored][:, None]
+            metrics[f"{prefix}crps"] = CRPS()(*pair).item()
+            metrics[f"{prefix}coverage90"] = IntervalCoverage()(*pair).item()
+    for baseline in ("linear", "unconditional"):
+        gains = (energies[baseline] - energies["model"]) / energies[baseline].mean()
+        metrics[f"gain_over_{baseline}"] = gains.mean().item()
+        error = gains.std().item() / math.sqrt(len(gains)) if len(gains) > 1 else math.inf
+        metrics[f"gain_over_{baseline}_error"] = error
+
+    if (ratio := novelty(held.nearness["drawn"], held.nearness["real"])) is not None:
+        metrics["novelty"] = ratio
+    correlations = None
+    if numbers > 1 and len(real) > 2:
+        draws = held.draws["model"][..., :numbers]
+        means = draws.mean(1)
+        residuals = real[:, :numbers] - means, (draws[:, :10] - means[:, None]).flatten(0, 1)
+        correlations = (
+            residuals[0].T.corrcoef().nan_to_num(),
+            residuals[1].T.corrcoef().nan_to_num(),
+        )
+        gaps = (correlations[0] - correlations[1]).fill_diagonal_(0).abs()
+        metrics["correlation_gap"] = gaps.sum().item() / (numbers * (numbers - 1))
+    return TableScores(metrics, correlations)

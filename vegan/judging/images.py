@@ -4,17 +4,15 @@ import torch
 from torch import Tensor
 
 from vegan.columns.kinds import Category
-from vegan.data import VicinalDataModule
-from vegan.data.collapse import spread_over_error
-from vegan.data.preview import PREVIEW_COLUMNS, preview, strip
-from vegan.judging.copying import COMPARED, measure_copying
+from vegan.data import PreparedData
 from vegan.judging.held_out import describe_rows
+from vegan.judging.preview import PREVIEW_COLUMNS, preview, strip
 from vegan.judging.realism import Realism
+from vegan.judging.report.image_plots import image_rows
+from vegan.judging.report.page import Page, Section, in_words
+from vegan.judging.variety import COMPARED, measure_copying, spread_over_error
 from vegan.judging.verdict import image_findings, overall
 from vegan.maths.gold import balanced
-from vegan.maths.pixels import as_floats
-from vegan.report.image_plots import image_rows
-from vegan.report.page import Page, Section, in_words
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
@@ -28,7 +26,7 @@ DISTANCES = {
 def image_page(
     title: str,
     sampler: Sampler,
-    data: VicinalDataModule,
+    data: PreparedData,
     metrics: dict[str, float],
     realism: Realism,
     features: str,
@@ -45,12 +43,9 @@ def image_page(
 
     asked = data.source.rows.labels[data.labelled_rows()[0]]
     asked = asked[torch.arange(COMPARED) % len(asked)]
-    drawn, again = sampler.draw(asked, 2).unbind(1)
+    drawn = sampler.draw(asked, 2)[:, 0]
     sections.append(_copying(drawn, data, metrics))
-    if (real_gap := _gap_within_labels(data)) is not None:
-        gap = (as_floats(drawn) - as_floats(again)).square().mean()
-        metrics["spread"] = (gap / real_gap).sqrt().item()
-    elif (spread := spread_over_error(sampler, data)) is not None:
+    if (spread := spread_over_error(sampler, data, COMPARED)) is not None:
         metrics["spread"] = spread
     if isinstance(sampler.rejector, Rejector):
         sections.append(_highest_gold(sampler.rejector, drawn, asked[:, 0].long()))
@@ -60,7 +55,7 @@ def image_page(
     return Page(title, overall(findings), findings, scored, sections)
 
 
-def _strips(sampler: Sampler, data: VicinalDataModule) -> list[Section]:
+def _strips(sampler: Sampler, data: PreparedData) -> list[Section]:
     sections = []
     for place, column in sampler.schema.shown_labels.items():
         if not isinstance(column, Category):
@@ -97,22 +92,13 @@ def _realism(realism: Realism, features: str) -> list[Section]:
     return sections
 
 
-def _copying(drawn: Tensor, data: VicinalDataModule, metrics: dict[str, float]) -> Section:
+def _copying(drawn: Tensor, data: PreparedData, metrics: dict[str, float]) -> Section:
     novelty, neighbours = measure_copying(drawn, data)
     if novelty is not None:
         metrics["novelty"] = novelty
     pairs = torch.stack([drawn[:PREVIEW_COLUMNS], neighbours[:PREVIEW_COLUMNS]])
     text = "Each draw above the training image nearest to it, in pixels."
     return Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
-
-
-def _gap_within_labels(data: VicinalDataModule) -> Tensor | None:
-    """The mean squared difference of two real images with the same labels, if many share them."""
-    rows = data.source.rows[data.labelled_rows()[0][:2000]]
-    groups, order = rows.labels.unique(dim=0, return_inverse=True)[1].sort(stable=True)
-    differences = as_floats(rows.outputs[order]).diff(dim=0)[groups.diff() == 0]
-    enough = len(differences) >= len(rows) / 10 and differences.any()
-    return differences.square().mean() if enough else None
 
 
 def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section:

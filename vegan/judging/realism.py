@@ -8,12 +8,11 @@ from torch import Tensor
 
 from vegan.columns.kinds import Category
 from vegan.columns.schema import Schema
-from vegan.data import Rows, VicinalDataModule
-from vegan.judging.pretrained import Features
-from vegan.judging.probe import Probe
+from vegan.data import PreparedData, Rows
+from vegan.judging.features import Features, Probe
+from vegan.judging.report.page import in_words
 from vegan.maths.seeds import stream
 from vegan.metrics.features import compare_features
-from vegan.report.page import in_words
 from vegan.sampling.sampler import Sampler
 
 MAX_IMAGES, MAX_GROUPS, LEAST_GROUP = 2000, 10, 10
@@ -31,13 +30,13 @@ class Realism:
     along: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def compared_rows(data: VicinalDataModule) -> Rows:
+def compared_rows(data: PreparedData) -> Rows:
     test = data.test_rows()
     return test[torch.randperm(len(test), generator=stream("realism"))[:MAX_IMAGES]]
 
 
 def score_realism(
-    sampler: Sampler, data: VicinalDataModule, probe: Probe, features: Features
+    sampler: Sampler, data: PreparedData, probe: Probe, features: Features
 ) -> Realism:
     """There is one draw at the labels of each held-out image."""
     test, schema = compared_rows(data), sampler.schema

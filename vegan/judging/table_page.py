@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from vegan.judging.held_out import HeldOut
-from vegan.judging.table_scores import TableScores
+from vegan.judging.held_out import HeldOut, TableScores
+from vegan.judging.report import table_plots
+from vegan.judging.report.page import Page, Section
 from vegan.judging.verdict import overall, table_findings
 from vegan.maths.scores import rank_levels
 from vegan.maths.seeds import stream
-from vegan.report import table_plots
-from vegan.report.page import Page, Section
 
 MAX_LABELS, MAX_OUTPUTS = 20, 4
 ROW_SCORES = {
@@ -41,10 +40,10 @@ def table_page(title: str, held: HeldOut, scores: TableScores) -> Page:
         table = _table(metrics, TRUTH_SCORES, {"This model": "", "A perfect sampler": "floor_"})
         sections.append(Section("Against the true law", "In the law's own units.", table=table))
     sections.append(_along_labels(held))
-    if held.schema.numbers:
+    if held.schema.table.numbers:
         sections.append(_calibration(held))
     if scores.correlations:
-        names = [column.name for column in held.schema.numbers]
+        names = [column.name for column in held.schema.table.numbers]
         figure = table_plots.dependence(names, *(each.numpy() for each in scores.correlations))
         text = "Correlations that remain once the model's mean at each label is taken out."
         sections.append(Section("Dependence between outputs", text, figure))
@@ -69,9 +68,10 @@ def _table(
 def _along_labels(held: HeldOut) -> Section:
     schema = held.schema
     given = schema.decode_labels(held.real.labels)
-    holes = _holes(held)
+    slices = schema.table.slices.items()
+    missing = pd.DataFrame({name: ~held.observed[:, part.start].numpy() for name, part in slices})
     real, drawn = (
-        pd.concat([given, schema.decode_outputs(outputs).mask(holes)], axis=1)
+        pd.concat([given, schema.table.decode(outputs).mask(missing)], axis=1)
         for outputs in (held.real.outputs, held.draws["model"][:, 0])
     )
     every_label = list(schema.shown_labels.values())
@@ -82,13 +82,6 @@ def _along_labels(held: HeldOut) -> Section:
         text += f" and {len(outputs)} of {len(schema.outputs)} outputs."
     figure = table_plots.along_labels(labels, outputs, real, drawn)
     return Section("Real and drawn outputs along each label", text, figure)
-
-
-def _holes(held: HeldOut) -> pd.DataFrame:
-    schema = held.schema
-    blocks = held.observed.split([1] * len(schema.numbers) + list(schema.layout.classes), 1)
-    names = [column.name for kind in (schema.numbers, schema.categories) for column in kind]
-    return pd.DataFrame({n: ~block[:, 0].numpy() for n, block in zip(names, blocks, strict=True)})
 
 
 def _calibration(held: HeldOut) -> Section:

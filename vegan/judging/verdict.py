@@ -2,7 +2,7 @@
 
 import math
 
-from vegan.report.page import Finding, Grade
+from vegan.judging.report.page import Finding, Grade
 
 # A difference counts once it passes this many standard errors.
 SURE = 2

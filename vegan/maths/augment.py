@@ -23,7 +23,7 @@ def shift(images: Tensor, chance: float) -> Tensor:
     )
 
 
-def tint(images: Tensor, chance: float) -> Tensor:
+def colour_jitter(images: Tensor, chance: float) -> Tensor:
     """Change each image's saturation, contrast and brightness, with this chance."""
     saturation, contrast, brightness = _spread(images, 3) * _chosen(images, chance)
     grey = images.mean(1, keepdim=True)

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+CPU = torch.device("cpu")
+
 
 def has_bfloat16(device_type: str) -> bool:
     """Whether the hardware itself computes in it. Emulated, it is slower than float32."""

@@ -32,16 +32,21 @@ def barron_kernel(features: Tensor) -> Kernel:
 
 @full_precision
 def pair_term(
-    drawn: Tensor, real: Tensor, weights: Tensor, kernel: Kernel = energy_kernel
+    drawn: Tensor,
+    real: Tensor,
+    weights: Tensor,
+    kernel: Kernel = energy_kernel,
+    across: Tensor | None = None,
 ) -> Tensor:
     """Eq. 23 on a batch, less its constant: Σ K_ij·[k(g_i,g_j) − 2·k(g_i,y_j)] / Σ K_ij.
 
     `drawn` and `real` are (..., rows, d), with g_i drawn at the label of y_i, and `weights` is K.
-    A batch that holds no pair gives 0.
+    A batch that holds no pair gives 0. Where the real rows are others, `across` is K towards them.
     """
     gram = kernel(drawn, torch.cat([drawn, real], -2))
-    weights = weights / weights.sum((-2, -1), keepdim=True).clamp(min=1e-6)
-    return (gram * torch.cat([weights, -2 * weights], -1)).sum((-2, -1))
+    among = _shares(weights)
+    across = among if across is None else _shares(across)
+    return (gram * torch.cat([among, -2 * across], -1)).sum((-2, -1))
 
 
 @full_precision
@@ -63,3 +68,7 @@ def pair_power(drawn: Tensor, real: Tensor, weights: Tensor) -> Tensor:
     gram = energy_kernel(drawn, drawn) + energy_kernel(real, real) - across - across.mT
     terms = weights * gram
     return terms.sum((-2, -1)) / terms.norm(dim=(-2, -1)).clamp(min=1e-12)
+
+
+def _shares(weights: Tensor) -> Tensor:
+    return weights / weights.sum((-2, -1), keepdim=True).clamp(min=1e-6)

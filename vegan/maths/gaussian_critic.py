@@ -39,7 +39,7 @@ class GaussianCritic(nn.Module):
         return ((vectors @ forms * vectors).sum(2) / 2).gather(0, groups[None])[0]
 
     @torch.no_grad()
-    def watch(self, vectors: Tensor, groups: Tensor, total: Callable[[Tensor], Tensor]) -> None:
+    def remember(self, vectors: Tensor, groups: Tensor, total: Callable[[Tensor], Tensor]) -> None:
         """Move D towards these draws. `total` adds a tensor up over the run's processes."""
         member = F.one_hot(groups, len(self.drawn)).T[:, :, None].to(vectors)
         vectors = F.pad(vectors.nan_to_num(), (0, 1), value=1)  # the last entry counts the draws

@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from torch import Tensor
 from torch.nn import functional as F
 
-from vegan.errors import InputError
 from vegan.maths import gold
 from vegan.maths.gold import Gold, of_class
 from vegan.maths.losses import as_fake, as_real
@@ -39,6 +38,14 @@ class Head(ABC):
 
     @abstractmethod
     def unlabelled(self, scores: Tensor) -> Gold: ...
+
+    def guided(self, weight: float) -> "Head":
+        """The head under classifier guidance of this weight, if it has such a form."""
+        return self
+
+    def estimates(self, fake: tuple[Tensor, Tensor], real: tuple[Tensor, Tensor]) -> dict:
+        """The GOLD of scores with their classes, under the names by which it is logged."""
+        return {"gold/generated": self.generated(*fake).total, "gold/real": self.real(*real).total}
 
     def critic_loss(
         self,
@@ -142,6 +149,9 @@ class TwoKWay(GapHead):
     def generator_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
         return -self.generated(scores, classes).total
 
+    def guided(self, weight: float) -> Head:
+        return Guided(weight) if weight else self
+
 
 class Guided(TwoKWay):
     """The 2K-way head, with its real half trained and used as a classifier too.
@@ -162,12 +172,6 @@ class Guided(TwoKWay):
 
     def _class_loss(self, scores: Tensor, classes: Tensor) -> Tensor:
         return self.weight * F.cross_entropy(self.class_logits(scores), classes, reduction="none")
-
-
-def two_k_way(guidance: float) -> TwoKWay:
-    if guidance < 0:
-        raise InputError(f"--model.guidance cannot be {guidance}")
-    return Guided(guidance) if guidance else TwoKWay()
 
 
 HEADS: dict[str, Head] = {"acgan": TwoBranches(), "projection": Projection(), "2k": TwoKWay()}

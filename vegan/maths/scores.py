@@ -30,6 +30,14 @@ def rank_levels(draws: Tensor, observed: Tensor, rng: torch.Generator | None = N
     return ((misses < 0).sum(-2) + ((misses == 0).sum(-2) + 1) * luck) / (draws.shape[-2] + 1)
 
 
+def novelty(drawn: Tensor, held_out: Tensor) -> float | None:
+    """The ratio of two sets' median distances to the training rows, where 0 is copying.
+
+    It is None where held-out rows are copies too.
+    """
+    return (drawn.median() / held_out.median()).item() if held_out.median() > 0 else None
+
+
 def nearest(points: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
     """Each point's distance to its nearest reference point, and that point's index."""
     points, reference = points.flatten(1), reference.flatten(1)

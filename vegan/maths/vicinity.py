@@ -1,4 +1,4 @@
-"""Vicinal estimation: how a label is blurred, and how much two labels overlap."""
+"""Vicinal estimation: how a label is blurred, by how much, and how two labels overlap."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,6 +11,8 @@ from torch.nn import functional as F
 
 from vegan.maths.devices import beside
 from vegan.maths.label_space import LabelSpace
+
+MAX_LINKED_LABELS = 20_000
 
 
 def paper_bandwidth(rows: int, dimensions: int = 1, constant: float = 0.4) -> float:
@@ -129,3 +131,25 @@ def pick(weights: Tensor, rng: torch.Generator | None = None) -> Tensor:
 def _decay(exponent: Tensor) -> Tensor:
     """exp(−exponent), cut to zero before it reaches subnormal numbers, which are very slow."""
     return F.threshold(exponent.clamp_(max=30).neg_().exp_(), 1e-12, 0.0)
+
+
+def silverman_bandwidth(rows: int, dimensions: int) -> float:
+    """CcGAN's σ (Ding et al., 2023), for standardised labels. With one, it is 1.06·N^(−1/5)."""
+    return (4 / (dimensions + 2) / rows) ** (1 / (dimensions + 4))
+
+
+def largest_gap(space: LabelSpace, labels: Tensor) -> float:
+    """The longest edge of the labels' minimum spanning tree, classes aside.
+
+    On a line, that is the largest gap between neighbours. Distances are along the widest column,
+    as a box vicinity measures them.
+    """
+    points = (labels * (torch.tensor(space.classes) == 0))[:MAX_LINKED_LABELS].unique(dim=0)
+    reach, linked = torch.full((len(points),), math.inf), torch.zeros(len(points))
+    newest, longest = 0, 0.0
+    for _ in range(len(points) - 1):
+        linked[newest] = math.inf
+        reach = torch.minimum(reach, space.gaps(points[newest, None], points).amax(0)[0])
+        newest = int((reach + linked).numpy().argmin())
+        longest = max(longest, float(reach[newest]))
+    return longest

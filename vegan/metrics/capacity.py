@@ -8,6 +8,7 @@ from torch.nn import functional as F
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
+from vegan.maths.descent import descend
 from vegan.maths.pixels import as_floats
 from vegan.maths.seeds import seeded
 
@@ -49,19 +50,18 @@ class FittingCapacity(Metric):
         # Lightning's evaluation hooks run in inference mode, where `enable_grad` is not enough.
         with torch.inference_mode(False), torch.enable_grad(), seeded(self.seed, "capacity"):
             network = _classifier(outputs.shape[1:], self.classes).to(outputs.device)
-            optimizer = torch.optim.Adam(network.parameters(), 1e-3, betas=(0.5, 0.999), fused=True)
+            rows = torch.randint(len(outputs), (self.steps, BATCH))
+
+            def loss(step: int) -> Tensor:
+                return F.cross_entropy(network(_inputs(outputs[rows[step]])), classes[rows[step]])
+
             drops = [round(share * self.steps) for share in RATE_DROPS]
-            schedule = torch.optim.lr_scheduler.MultiStepLR(optimizer, drops)
-            for rows in torch.randint(len(outputs), (self.steps, BATCH)):
-                optimizer.zero_grad()
-                F.cross_entropy(network(_inputs(outputs[rows])), classes[rows]).backward()
-                optimizer.step()
-                schedule.step()
+            list(descend(network, loss, self.steps, drops, betas=(0.5, 0.999), fused=True))
         with torch.no_grad():
-            guesses = [
+            predicted = [
                 network(_inputs(part)).argmax(1) for part in state["test_outputs"].split(512)
             ]
-        return 100 * (torch.cat(guesses) == state["test_classes"]).float().mean()
+        return 100 * (torch.cat(predicted) == state["test_classes"]).float().mean()
 
 
 def _inputs(outputs: Tensor) -> Tensor:

@@ -3,8 +3,6 @@
 from vegan.models.base import ConditionalGAN
 from vegan.models.ccgan import CcGAN
 from vegan.models.gold import GoldACGAN
-from vegan.models.recipe import Recipe
+from vegan.models.recipe import Options, Recipe
 from vegan.models.vecgan import VECGAN
 from vegan.models.wasserstein import WassersteinCGAN
-
-__all__ = ["VECGAN", "CcGAN", "ConditionalGAN", "GoldACGAN", "Recipe", "WassersteinCGAN"]

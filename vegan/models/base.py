@@ -1,53 +1,51 @@
 """The one training loop."""
 
-import math
-from dataclasses import fields
+import copy
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
-from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy
+from lightning import LightningModule
 from torch import Tensor
 
-from vegan.callbacks.length import RunLength
-from vegan.data import Batch, VicinalDataModule
+from vegan.columns.schema import Schema
+from vegan.data import Batch, Needs, PreparedData, VicinalDataModule
+from vegan.data.vicinal import attached_data
 from vegan.errors import InputError
-from vegan.maths.gold import Gold
+from vegan.io.migrations import FORMAT_VERSION, migrate_checkpoint
 from vegan.maths.seeds import of_rank, seeded
-from vegan.models.recipe import Recipe
-from vegan.models.refit import fit_vicinal_rejector
-from vegan.models.stepper import Stepper, frozen
-from vegan.models.validated import Validated
+from vegan.models.averaging import EMA, BestState
+from vegan.models.calibration import calibrate
+from vegan.models.optimisation import Optimisation, check_trainer, frozen, muon_parts
+from vegan.models.plan import Plan
+from vegan.models.recipe import Options, Recipe, image_recipe, table_recipe
+from vegan.models.rejectors import fit_vicinal_rejector
+from vegan.nets.generator import Generator
 from vegan.nets.layers import Augment
-from vegan.nets.residual import ResidualBody, wide_filters
+from vegan.nets.layout import Layout
+from vegan.objectives import Objective
+from vegan.sampling.sampler import Sampler
 
 
-class ConditionalGAN(Validated):
-    """Owns the optimisers, weight averaging, validation, the best state and logging.
+class ConditionalGAN(LightningModule):
+    """Owns the loop, with its optimisers, EMA, validation, best state and logging.
 
-    A GAN is a subclass that defines `generator_loss` and `critic_loss`. Each option left as None
-    comes from `default_recipe`, which sees the data. `global_step` counts generator updates.
+    A GAN is a subclass that defines `generator_loss` and `critic_loss`, or lists its terms in
+    `make_objectives`. Each option left as None comes from `default_recipe`, which sees the data.
+    `global_step` counts generator updates.
 
     Args:
         generator: A built-in network's name, or the import path of a `Generator`.
-        generator_args: Its options.
-        critic: Likewise, for the critic.
-        critic_args: Its options.
-        lr: The generator's learning rate.
-        critic_lr: The critic's learning rate.
-        betas: Adam's decay rates.
-        weight_decay: Decoupled, as in AdamW.
-        muon: Train the generator's hidden matrices by Muon, at this multiple of `lr`; 0 for Adam.
-        warmup: The share of the run over which the rates rise from zero.
-        decay: The share of the run over which they fall to zero at its end.
-        averaging: The saved weights are an average over about this share of the updates so far.
-        keep_best: Hold rows out, and save the state that scores best on them.
-        patience: Stop once that score has not improved for this many updates.
-        critic_steps: Critic updates for each generator update.
-        augment: The chance of each change to the images that a default critic sees, once they
-            have all been seen many times.
-        rejection: When training ends, fit and store a critic for rejection sampling.
-        compile: Run the networks through `torch.compile`.
+        generator_args: The generator's own options.
+        critic: A built-in network's name, or the import path of a module.
+        critic_args: The critic's own options.
+        options: Any of `Options`.
     """
+
+    class_labels = False  # whether a label of whole numbers is a class, which rows may lack
+    recipe: Recipe
+    generator: Generator
+    critic: Any
 
     def __init__(
         self,
@@ -55,109 +53,130 @@ class ConditionalGAN(Validated):
         generator_args: dict[str, Any] | None = None,
         critic: str | None = None,
         critic_args: dict[str, Any] | None = None,
-        lr: float | None = None,
-        critic_lr: float | None = None,
-        betas: tuple[float, float] | None = None,
-        weight_decay: float | None = None,
-        muon: float | None = None,
-        warmup: float | None = None,
-        decay: float | None = None,
-        averaging: float | None = None,
-        keep_best: bool | None = None,
-        patience: int | None = None,
-        critic_steps: int | None = None,
-        augment: float | None = None,
-        rejection: bool = False,
-        compile: bool = False,
+        **options: Any,
     ) -> None:
-        given, settings = locals(), {field.name for field in fields(Recipe)}
-        super().__init__({k: v for k, v in given.items() if k.removesuffix("_args") in settings})
-        self.rejection, self.compiles = rejection, compile
+        super().__init__()
+        given = Options(**options)
+        self.options: dict[str, Any] = asdict(given)
+        self.options |= {"generator": generator, "generator_args": generator_args}
+        self.options |= {"critic": critic, "critic_args": critic_args}
         self.save_hyperparameters()
         self.automatic_optimization = False
-        self.stepper = Stepper()
-        self.rounds = 1  # each schedule starts again in each round
+        self.seed, self.accelerated = torch.initial_seed(), False
+        self.schema: Schema | None = None
+        self.metadata: dict[str, Any] = {}
+        self.objectives: list[Objective] = []
+        self.trained: Sampler | None = None  # a finished model, until training starts again
+
+    # What a subclass defines
+
+    def default_recipe(self, layout: Layout, rows: int) -> Recipe:
+        """Networks and settings that suit an ordinary adversarial loss."""
+        return image_recipe(layout, self.accelerated) if layout.is_image else table_recipe()
+
+    def build_networks(self, layout: Layout) -> None:
+        """Set `generator` and `critic`. The run's seed fixes their weights."""
+        self.generator = self.recipe.generator.build(layout)
+        self.critic = self.recipe.critic.build(replace(layout, members=self.generator.members))
+
+    def make_objectives(self) -> list[Objective]:
+        """The terms of the losses, chosen once the networks and the data are there."""
+        return [Objective(self)]
 
     def draw(self, batch: Batch) -> Tensor:
         """The step's one generator pass. Both losses get its result as `fake`."""
-        return self.generator.draw(batch.labels)[:, 0]
-
-    def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        raise NotImplementedError
+        return self.objectives[0].draw(batch)
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        raise NotImplementedError
+        return _total([each.critic_loss(batch, fake) for each in self.objectives], "critic")
+
+    def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
+        return _total([each.generator_loss(batch, fake) for each in self.objectives], "generator")
+
+    # Before training
+
+    def prepare(
+        self,
+        datamodule: VicinalDataModule,
+        seed: int | None = None,
+        accelerated: bool = False,
+        trained: Sampler | None = None,
+    ) -> None:
+        """Prepare the data. The first call also builds the networks, or takes a `trained` model's.
+
+        Args:
+            accelerated: Whether it will train on a GPU, which the defaults grow to use.
+        """
+        self.seed = self.seed if seed is None else seed
+        schema, fresh = trained.schema if trained else self.schema, self.schema is None
+        source = datamodule.read(schema, self.class_labels, self.seed)
+        if fresh:
+            self.accelerated = accelerated
+            recipe = self.default_recipe(source.schema.layout, len(source.rows))
+            self._build(source.schema, self.recipe_after(trained, recipe) if trained else recipe)
+            if trained and self.recipe.generator != trained.generator_config:
+                other = trained.generator_config
+                raise InputError(f"the trained model has another generator: {other}")
+        if datamodule.partly_labelled:  # labels are then too few to hold any out
+            self.recipe = replace(self.recipe, keep_best=False)
+        needs = Needs(self.generator.members, self.recipe.keep_best, self.recipe.batch_size)
+        datamodule.prepare(needs)
+        self.datamodule = datamodule
+        self.objectives = self.make_objectives()
+        if fresh:
+            samples = self.data.training_rows()
+            self.generator.start([s.labels for s in samples], [s.outputs for s in samples])
+            for objective in self.objectives:
+                objective.initialise()
+            if trained:
+                self.take_over(trained)
+            self.ema, self.best = EMA(self.generator), BestState(self.generator)
 
     @property
-    def round_steps(self) -> float:
-        return self.total_steps if self.rounds == 1 else max(1, self.total_steps // self.rounds)
+    def data(self) -> PreparedData:
+        return self.datamodule.prepared
 
-    @property
-    def progress(self) -> float:
-        """The share of the run, or of its round, that is done."""
-        return self.global_step % self.round_steps / self.round_steps
+    def recipe_after(self, trained: Sampler, usual: Recipe) -> Recipe:
+        return replace(usual, generator=trained.generator_config)
 
-    @property
-    def batches_per_update(self) -> int:
-        return self.recipe.critic_steps * self.stepper.accumulate
+    def take_over(self, trained: Sampler) -> None:
+        self.generator.load_state_dict(trained.generator.state_dict())
+        self.trained, self.metadata = trained, trained.training
 
-    def planned_steps(self, data: VicinalDataModule, trainer: Any, batches: float) -> float:
-        """The run's length in generator updates, under a trainer's limits and its callbacks'."""
-        lengths = [
-            each.batches(self, data) for each in trainer.callbacks if isinstance(each, RunLength)
-        ]
-        if trainer.max_epochs is not None and trainer.max_epochs >= 0:
-            lengths.append(trainer.max_epochs * batches)
-        steps = [
-            max(1, length // self.batches_per_update) for length in lengths if length is not None
-        ]
-        return min([*steps, trainer.max_steps if trainer.max_steps >= 0 else math.inf])
+    def _build(self, schema: Schema, recipe: Recipe) -> None:
+        self.recipe = recipe.overridden(self.options)
+        with seeded(self.seed, "weights"):
+            self.build_networks(schema.layout)
+        if self.generator.members > 1 and list(self.critic.parameters()):
+            raise InputError("a learned critic would pass held-out rows between members; use one")
+        self.schema = schema
 
     def setup(self, stage: str) -> None:
-        if not isinstance(self.trainer.strategy, SingleDeviceStrategy | DDPStrategy):
-            raise InputError("--trainer.strategy is ddp, or is left out")
-        if hasattr(self.trainer.strategy.launcher, "get_extra_results"):
-            raise InputError(
-                "forked or spawned processes hand back only weights, not a whole model; "
-                "use the strategy ddp, from a script or from `vegan fit`"
-            )
-        if self.trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
-            raise InputError("--trainer.precision is 32-true, bf16-mixed or 16-mixed")
-        self.seed = self.trainer.strategy.broadcast(self.seed)
-        self.accelerated = self.trainer.strategy.root_device.type == "cuda"
-        self.data.join(self.trainer)
-        self.prepare(self.data)
+        strategy = self.trainer.strategy
+        check_trainer(self.trainer)
+        accelerated = strategy.root_device.type == "cuda"
+        self.prepare(attached_data(self.trainer), strategy.broadcast(self.seed), accelerated)
         if stage == "fit":
-            self.facts = self.data.facts(earlier=self.facts)
+            self.metadata = self.data.metadata(earlier=self.metadata)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        recipe, matrices = self.recipe, self.generator.hidden_matrices()
-        filters = [weights for body in self._critic_bodies() for weights in wide_filters(body)]
-        # Lightning leaves a fused optimiser's gradients scaled, which clipping and Muon cannot use.
-        fused = self.trainer.precision != "16-mixed"
-        optimizers = [
-            recipe.optimizer(list(self.generator.parameters()), recipe.lr, fused, matrices)
-        ]
-        if parameters := list(self.critic.parameters()):
-            optimizers.append(recipe.optimizer(parameters, recipe.critic_lr, fused, filters))
-        return optimizers
+        networks: list = [("generator", self.generator), ("critic", self.critic)]
+        self.optimisation = Optimisation(self, self.recipe, networks)
+        return list(self.optimisation.optimizers)
 
     def on_train_start(self) -> None:
-        trainer, self.trained = self.trainer, None
-        self.total_steps = self.planned_steps(self.data, trainer, trainer.num_training_batches)
-        if self.total_steps > self.rounds > 1:
-            self.total_steps -= self.total_steps % self.rounds
-        trainer.should_stop |= self.global_step >= self.total_steps
-        self.epochs = self.total_steps * self.batches_per_update / trainer.num_training_batches
+        self.plan, self.trained = Plan.of(self.trainer, self.recipe, self.data), None
+        self.trainer.should_stop |= self.global_step >= self.plan.steps
         self._augments = [each for each in self.critic.modules() if isinstance(each, Augment)]
-        for optimizer in trainer.optimizers:  # a checkpoint has put its own settings back
-            for group in optimizer.param_groups:
-                group.update(self.recipe.adam_settings)
-        if self.compiles:
+        for objective in self.objectives:
+            objective.start()
+        if self.recipe.compile:
             self.generator.transform = torch.compile(self.generator.transform)  # type: ignore[method-assign]
-            # A residual critic is also called by other names than `forward`.
-            for network in self._critic_bodies() or [self.critic]:
+            # A critic's body is compiled, since the whole may have other entries than `forward`.
+            for network in muon_parts(self.critic) or [self.critic]:
                 network.compile()
+
+    # Training
 
     def training_step(self, batch: Batch, batch_idx: int) -> None:
         seed = of_rank(self.seed, self.global_rank)
@@ -165,59 +184,45 @@ class ConditionalGAN(Validated):
             self._train_on(batch)
 
     def _train_on(self, batch: Batch) -> None:
-        recipe, step = self.recipe, self.global_step
-        rate = recipe.rate(step % self.round_steps, self.round_steps)
-        turn, part = divmod(batch.number % self.batches_per_update, self.stepper.accumulate)
-        generators_turn = turn == recipe.critic_steps - 1
-        whole = part == self.stepper.accumulate - 1
+        plan, optimisation, step = self.plan, self.optimisation, self.global_step
+        turn, part = divmod(batch.number % plan.batches_per_update, plan.accumulate)
+        generators_turn = turn == self.recipe.critic_steps - 1
         for augment in self._augments:
-            augment.chance = recipe.augmentation(batch.number // self.trainer.num_training_batches)
+            augment.chance = plan.augmentation(batch.number)
         with torch.set_grad_enabled(generators_turn):
             fake = batch.masked(self.draw(batch))
         losses = {}
-        if len(self.trainer.optimizers) > 1:
+        if optimisation.trains("critic"):
             losses["critic"] = self.critic_loss(batch, fake.detach())
-            self.stepper.critic(self, losses["critic"], rate * recipe.critic_lr, whole)
+            optimisation.backward(losses["critic"], plan.accumulate)
+            if part == plan.accumulate - 1:
+                optimisation.step("critic", plan.rate(step))
         if generators_turn:
             with frozen(self.critic):
                 losses["generator"] = self.generator_loss(batch, fake)
-            self.stepper.generator(self, losses["generator"], rate * recipe.lr, whole)
-        if self.global_step > step:
-            self.shadows.follow(
-                self.generator, 1 / (1 + recipe.averaging * (step % self.round_steps))
-            )
+            optimisation.backward(losses["generator"], plan.accumulate)
+        if plan.ends_update(batch.number):
+            optimisation.step("generator", plan.rate(step))
+            self.ema.update(self.generator, plan.ema_weight(step))
             # Asking to stop makes Lightning validate the last state too.
-            self.trainer.should_stop |= self.global_step >= self.total_steps
+            self.trainer.should_stop |= self.global_step >= plan.steps
         if self.logs_now(batch):
             self._log_losses(losses)
+
+    @property
+    def progress(self) -> float:
+        """The share of the run, or of its round, that is done."""
+        return self.global_step % self.plan.round_steps / self.plan.round_steps
 
     def logs_now(self, batch: Batch) -> bool:
         """`self.log` is slow, so it is called only when the logger will write."""
         interval = self.trainer.log_every_n_steps  # type: ignore[attr-defined]
-        last = batch.number + 1 >= self.total_steps * self.batches_per_update
+        last = batch.number + 1 >= self.plan.steps * self.plan.batches_per_update
         return last or (interval > 0 and (batch.number + 1) % interval == 0)
 
-    def log_gold(self, batch: Batch, generated: Gold, real: Gold) -> None:
-        if self.logs_now(batch):
-            for name, each in (("gold/generated", generated), ("gold/real", real)):
-                self.log(name, each.total.mean().detach(), batch_size=1, sync_dist=True)
-
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        self.stepper.clip(optimizer)
-
-    def on_train_end(self) -> None:
-        if not all(each.isfinite().all() for each in self.generator.parameters()):
-            self._stop_broken("the generator's weights are not finite")
-        self._warn_of_collapse()
-
-    def on_fit_end(self) -> None:
-        if self.rejection:
-            sampler, device = self.sampler(), self.trainer.strategy.root_device
-            with seeded(self.seed, "refit", device=device):
-                self.trained = fit_vicinal_rejector(sampler, self.data, self.global_step, device)
-
-    def _critic_bodies(self) -> list[torch.nn.Module]:
-        return [each for each in self.critic.modules() if isinstance(each, ResidualBody)]
+    def log_means(self, values: dict[str, Tensor]) -> None:
+        means = {name: each.detach().mean() for name, each in values.items()}
+        self.log_dict(means, batch_size=1, sync_dist=True)
 
     def _log_losses(self, losses: dict[str, Tensor]) -> None:
         for role, loss in losses.items():
@@ -231,3 +236,114 @@ class ConditionalGAN(Validated):
             f"{fault} at update {self.global_step}; any checkpoint is from before that, so lower "
             "--model.lr, and resume from it or start again"
         )
+
+    def restart_critic(self, *keys: object) -> None:
+        """Give the critic new weights, and clear the state of every optimiser."""
+        with seeded(self.seed, "critic", *keys):
+            fresh = self.recipe.critic.build(self.generator.layout)
+        self.critic.load_state_dict(fresh.state_dict())
+        for optimizer in self.trainer.optimizers:
+            optimizer.state.clear()
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        if self.trainer.sanity_checking:
+            return
+        # The noise is the same each time, so that scores differ only as the weights do.
+        with seeded(self.seed, "validation", device=self.device):
+            scores = self.objectives[0].held_out_scores(self.ema.generator, batch)
+        # Every process scores the same rows, but devices may round differently.
+        scores = self.trainer.strategy.reduce(scores)
+        self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
+        if self.trainer.state.fn == "fit" and self.recipe.keep_best:
+            step, patience = self.global_step, self.recipe.patience
+            self.best.consider(self.ema.generator, scores, step, patience, self.plan.epochs)
+            self.trainer.should_stop |= not self.best.improving(step, patience).any()
+            if self.trainer.should_stop:
+                with seeded(self.seed, "calibration", device=self.device):
+                    calibrate(self.best.generator, self.data.source.schema, batch)
+
+    def on_train_end(self) -> None:
+        if not all(each.isfinite().all() for each in self.generator.parameters()):
+            self._stop_broken("the generator's weights are not finite")
+
+    def on_fit_end(self) -> None:
+        if self.recipe.rejection:
+            sampler, device = self.sampler(), self.trainer.strategy.root_device
+            with seeded(self.seed, "refit", device=device):
+                self.trained = fit_vicinal_rejector(sampler, self.data, self.global_step, device)
+
+    # After training
+
+    @property
+    def chosen(self) -> Generator:
+        """The best state, or the EMA if nothing was validated."""
+        return (self.ema if self.best.lowest is None else self.best).generator
+
+    def test_step(self, batch: Batch, batch_idx: int) -> None:
+        """The energy score alone. The `Judge` callback adds the other metrics and the report."""
+        if len(batch.labels) and not self.generator.layout.is_image:
+            with seeded(self.seed, "validation", device=self.device):
+                self.log_means({"test/score": Objective(self).held_out_scores(self.chosen, batch)})
+
+    def sampler(self, latest: bool = False) -> Sampler:
+        """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
+        if self.schema is None:
+            raise InputError("the model has not been fitted")
+        if self.trained and not latest:
+            return self.trained
+        steps = self.best.step.tolist() if self.recipe.keep_best else None
+        metadata = {"model": type(self).__name__, "best_steps": steps, **self.metadata}
+        generator = copy.deepcopy(self.ema.generator if latest else self.chosen).cpu()
+        return Sampler(self.schema, generator, self.saved_recipe.generator, metadata)
+
+    @property
+    def saved_recipe(self) -> Recipe:
+        """With the networks' defaults spelt out, so that it outlives a change of those."""
+        generator = self.recipe.generator.completed(type(self.generator))
+        critic = self.recipe.critic.completed(type(self.critic))
+        return replace(self.recipe, generator=generator, critic=critic)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["vegan"] = {
+            "format_version": FORMAT_VERSION,
+            "schema": self.schema and self.schema.to_plain(),
+            "recipe": asdict(self.saved_recipe),
+            "seed": self.seed,
+            "metadata": self.metadata,
+            "objectives": {type(each).__name__: each.state_dict() for each in self.objectives},
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.resume(checkpoint, self.datamodule if self._trainer else None)
+
+    def resume(self, checkpoint: dict[str, Any], datamodule: VicinalDataModule | None) -> None:
+        """Build the checkpoint's networks, ready for its weights, and check the data against it."""
+        saved = migrate_checkpoint(checkpoint)["vegan"]
+        self.seed, self.metadata, self.trained = saved["seed"], saved["metadata"], None
+        schema, recipe = Schema.from_plain(saved["schema"]), Recipe.from_plain(saved["recipe"])
+        # The saved recipe holds, unless an option has changed that only `default_recipe` knows.
+        before = checkpoint.get("hyper_parameters", {})
+        own = (self.hparams.keys() & before.keys()) - self.options.keys()
+        if datamodule and any(self.hparams[name] != before[name] for name in own):
+            rows = len(datamodule.read(schema, self.class_labels, self.seed).rows)
+            usual = self.default_recipe(schema.layout, rows)
+            recipe = replace(usual, generator=recipe.generator, weights=recipe.weights)
+        self._build(schema, recipe)
+        self.ema, self.best = EMA(self.generator), BestState(self.generator)
+        if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
+            raise InputError("the checkpoint holds other networks than these options describe")
+        if datamodule:
+            self.prepare(datamodule)
+            datamodule.load_state_dict(checkpoint.get(type(datamodule).__qualname__, {}))
+            for objective in self.objectives:
+                objective.load_state_dict(saved["objectives"].get(type(objective).__name__, {}))
+
+
+def _total(terms: list[Tensor | float], role: str) -> Tensor:
+    if not (tensors := [term for term in terms if isinstance(term, Tensor)]):
+        raise NotImplementedError(f"define {role}_loss")
+    return sum(tensors[1:], tensors[0])
+
+
+def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
+    return {name: value.shape for name, value in state.items() if "_extra_state" not in name}

@@ -7,7 +7,6 @@ import torch
 from vegan.columns.schema import Schema
 from vegan.data import Batch
 from vegan.maths.scores import rank_levels
-from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.generator import Generator
 
 LEVEL, DRAWS, MAX_VALUES = 0.9, 20, 10_000
@@ -22,7 +21,7 @@ def calibrate(generator: Generator, schema: Schema, held: Batch) -> None:
     A network fits its training rows more closely than new ones, so it learns too little spread.
     """
     numbers = schema.layout.numbers
-    if not (numbers and isinstance(generator, EnsembleGenerator)):
+    if not (numbers and generator.widen(held.outputs.new_ones(held.members))):
         return
     rows = max(100, MAX_VALUES // numbers)
     labels, real = (held.by_member(each)[:, :rows] for each in (held.labels, held.outputs))
@@ -30,8 +29,8 @@ def calibrate(generator: Generator, schema: Schema, held: Batch) -> None:
     least = ENOUGH - STANDARD_ERRORS * math.sqrt(LEVEL * (1 - LEVEL) / labels.shape[1])
     narrow = real.new_ones(held.members).bool()
     for _ in range(MAX_STEPS):
-        draws = schema.snap(generator.draw(labels.flatten(0, 1), DRAWS).float().cpu())
-        levels = rank_levels(draws.to(real), real.flatten(0, 1))[:, :numbers]
+        draws = schema.codec.snap(generator.draw(labels.flatten(0, 1), DRAWS))
+        levels = rank_levels(draws, real.flatten(0, 1))[:, :numbers]
         inside = held.by_member((levels - 0.5).abs() <= LEVEL / 2)
         covered = (inside * counted).sum((1, 2)) / counted.sum((1, 2))
         narrow &= covered < least

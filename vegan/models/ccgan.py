@@ -7,8 +7,7 @@ from torch import Tensor
 
 from vegan.data import Batch
 from vegan.maths.losses import as_fake, as_real
-from vegan.maths.rules_of_thumb import largest_gap, silverman_bandwidth
-from vegan.maths.vicinity import Box, Gaussian, pick
+from vegan.maths.vicinity import Box, Gaussian, largest_gap, pick, silverman_bandwidth
 from vegan.models.base import ConditionalGAN
 
 
@@ -41,15 +40,16 @@ class CcGAN(ConditionalGAN):
         self.vicinity = Box(space, kappa) if self.hard else Gaussian(space, kappa / math.sqrt(2))
 
     def draw(self, batch: Batch) -> Tensor:
-        self.targets = self.blur.perturb(batch.labels)
-        return self.generator.draw(self.targets)[:, 0]
+        batch.fake_labels = self.blur.perturb(batch.labels)
+        return super().draw(batch)
 
     def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        weights = self.vicinity.weights(self.targets, batch.labels)
+        targets = batch.fake_labels
+        weights = self.vicinity.weights(targets, batch.labels)
         real = batch.outputs[pick(weights)]
-        losses = as_real(self.critic(real, self.targets)) + as_fake(self.critic(fake, self.targets))
+        losses = as_real(self.critic(real, targets)) + as_fake(self.critic(fake, targets))
         # A target with an empty vicinity has no real row to be compared with.
         return (losses * weights.any(1)).mean()
 
     def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        return as_real(self.critic(fake, self.targets)).mean()
+        return as_real(self.critic(fake, batch.fake_labels)).mean()

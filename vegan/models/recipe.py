@@ -1,121 +1,107 @@
-"""A model's defaults for a given data set."""
+"""A model's options, and the values that it chooses for a given data set."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-import torch
-from torch import Tensor
-
 from vegan.errors import InputError
-from vegan.maths.muon import MuonAdamW
-from vegan.nets.catalogue import Blueprint
+from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.layout import Layout
 
-AUGMENTED_EPOCHS = 8, 40
+
+def _option(usual: object = None) -> Any:
+    """None unless the user sets it. A recipe that does not set it takes the `usual` value."""
+    return field(default=None, metadata={"usual": usual})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options that every model takes. The model chooses each one that is left out.
+
+    Args:
+        lr: The generator's learning rate.
+        critic_lr: The critic's learning rate.
+        betas: Adam's decay rates.
+        weight_decay: Decoupled weight decay, as in AdamW.
+        muon: Hidden matrices train by Muon at this multiple of the rate. 0 leaves them to Adam.
+        warmup: The share of the run over which the rates rise from zero.
+        decay: The share of the run over which they fall to zero at its end.
+        averaging: The saved weights are an EMA over about this share of the updates so far.
+        keep_best: Hold rows out, and save the state that scores best on them.
+        patience: Stop once that score has not improved for this many updates.
+        critic_steps: Critic updates for each generator update.
+        augment: The chance of each augmentation of the images that a default critic sees, once
+            they have all been seen many times.
+        rejection: When training ends, fit and store a critic for rejection sampling.
+        compile: Run the networks through `torch.compile`.
+    """
+
+    lr: float = _option(1e-3)
+    critic_lr: float = _option(0.0)
+    betas: tuple[float, float] = _option((0.9, 0.99))
+    weight_decay: float = _option(0.0)
+    muon: float = _option(0.0)
+    warmup: float = _option(0.0)
+    decay: float = _option(0.0)
+    averaging: float = _option(0.0)
+    keep_best: bool = _option(False)
+    patience: int = _option(math.inf)
+    critic_steps: int = _option(1)
+    augment: float = _option(0.0)
+    rejection: bool = _option(False)
+    compile: bool = _option(False)
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """`ConditionalGAN` documents the fields that users can set.
+class Recipe(Options):
+    """The networks and every setting of a run. A checkpoint keeps it, so it outlives the defaults.
 
     Attributes:
         steps: Generator updates, unless the trainer sets a length.
-        batch_size: Unless the data module sets one.
-        muon_momentum: That of the hidden matrices, if not the first of `betas`.
+        batch_size: Rows in a batch, unless the data module sets that.
+        weights: The weights of the model's loss terms, under the names of its options.
+        muon_momentum: The momentum of the hidden matrices, if not the first of `betas`.
         muon_shrink: Their weight decay, as a multiple of `weight_decay`.
     """
 
-    generator: Blueprint
-    critic: Blueprint
+    generator: NetworkConfig
+    critic: NetworkConfig
     steps: int
     batch_size: int
-    lr: float
-    critic_lr: float = 0.0
-    betas: tuple[float, float] = (0.9, 0.99)
-    weight_decay: float = 0.0
-    muon: float = 0.0
-    warmup: float = 0.0
-    decay: float = 0.0
-    averaging: float = 0.0
-    keep_best: bool = False
-    patience: float = math.inf
-    critic_steps: int = 1
-    augment: float = 0.0
+    weights: dict[str, float] = field(default_factory=dict)
     muon_momentum: float | None = None
     muon_shrink: float = 1.0
 
     def __post_init__(self) -> None:
-        for name in (
-            "lr",
-            "critic_lr",
-            "weight_decay",
-            "muon",
-            "warmup",
-            "decay",
-            "averaging",
-            "patience",
-            "augment",
-        ):
-            if not getattr(self, name) >= 0:
-                raise InputError(f"--model.{name} cannot be {getattr(self, name)}")
+        for each in fields(Options):
+            if getattr(self, each.name) is None:
+                object.__setattr__(self, each.name, each.metadata["usual"])
+        for name, value in self.settings.items():
+            if isinstance(value, int | float) and not value >= 0:
+                raise InputError(f"--model.{name} cannot be {value}")
         if self.critic_steps < 1 or not all(0 <= beta < 1 for beta in self.betas):
             raise InputError("--model.critic_steps is at least 1, and each of betas lies in [0, 1)")
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return vars(self) | self.weights
+
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        networks: dict = {role: Blueprint(**plain[role]) for role in ("generator", "critic")}
+        networks: dict = {role: NetworkConfig(**plain[role]) for role in ("generator", "critic")}
         return cls(**plain | networks)
 
-    def overridden(self, options: dict[str, Any]) -> Self:
+    def overridden(self, options: Mapping[str, Any]) -> Self:
         """With each option that is not None. Another network drops the usual one's arguments."""
-        options = {name: value for name, value in options.items() if value is not None}
+        given = {name: value for name, value in options.items() if value is not None}
         for role in ("generator", "critic"):
             usual = getattr(self, role)
-            name = options.get(role, usual.name)
+            name = given.get(role, usual.name)
             args = usual.args if name == usual.name else {}
-            options[role] = Blueprint(name, args | options.pop(f"{role}_args", {}))
-        return replace(self, **options)
-
-    def rate(self, step: float, total: float) -> float:
-        """The share of the learning rate in force: a rise, a plateau, and a straight fall."""
-        if math.isinf(total):
-            return 1.0
-        rise = (step + 1) / (self.warmup * total) if self.warmup else 1.0
-        fall = (1 - step / total) / self.decay if self.decay else 1.0
-        return min(1.0, rise, fall)
-
-    def augmentation(self, epochs: float) -> float:
-        """Its chance. A critic can only learn by heart what it has seen many times."""
-        first, last = AUGMENTED_EPOCHS
-        return self.augment * min(max((epochs - first) / (last - first), 0), 1)
-
-    @property
-    def adam_settings(self) -> dict[str, Any]:
-        return {"betas": tuple(map(float, self.betas)), "weight_decay": self.weight_decay}
-
-    def optimizer(
-        self,
-        parameters: Sequence[Tensor],
-        lr: float,
-        fused: bool,
-        matrices: list[Tensor] | None = None,
-    ) -> torch.optim.Optimizer:
-        options = self.adam_settings
-        if not (matrices and self.muon):
-            return torch.optim.AdamW(parameters, lr=lr, fused=fused, **options)
-        others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
-        return MuonAdamW(
-            matrices,
-            others,
-            self.muon,
-            self.muon_momentum,
-            self.muon_shrink,
-            lr=lr,
-            fused=fused,
-            **options,
-        )
+            given[role] = NetworkConfig(name, args | given.pop(f"{role}_args", {}))
+        weights = {name: given.pop(name) for name in given.keys() - vars(self).keys()}
+        return replace(self, weights=self.weights | weights, **given)
 
 
 def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
@@ -125,8 +111,8 @@ def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
     # Past 28 pixels a step costs a third more, and fewer keep a grey run to about the same time.
     steps = 12_000 if colour else 6000 if layout.shape[-1] <= 28 else 5000
     return Recipe(
-        Blueprint("ResidualGenerator", {"width": width, "smooth": colour}),
-        Blueprint("ResidualCritic", {"width": width}),
+        NetworkConfig("ResidualGenerator", {"width": width, "smooth": colour}),
+        NetworkConfig("ResidualCritic", {"width": width}),
         steps=growth * steps,
         batch_size=128 if accelerated else 48,
         lr=3e-3,
@@ -145,8 +131,8 @@ def image_recipe(layout: Layout, accelerated: bool) -> Recipe:
 def table_recipe() -> Recipe:
     """For a generator that plays against a learned critic."""
     return Recipe(
-        Blueprint("EnsembleGenerator"),
-        Blueprint("TableCritic"),
+        NetworkConfig("EnsembleGenerator"),
+        NetworkConfig("TableCritic"),
         steps=3000,
         batch_size=256,
         lr=5e-4,

@@ -3,15 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from torch import Tensor
-
-from vegan.data import Batch
-from vegan.maths.losses import gradient_penalty
 from vegan.models.base import ConditionalGAN
 from vegan.models.recipe import Recipe
-from vegan.nets.barron import BarronCritic
-from vegan.nets.catalogue import Blueprint
+from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.layout import Layout
+from vegan.objectives import Objective
+from vegan.objectives.wasserstein import Barron, Wasserstein
 
 
 class WassersteinCGAN(ConditionalGAN):
@@ -29,19 +26,10 @@ class WassersteinCGAN(ConditionalGAN):
     def default_recipe(self, layout: Layout, rows: int) -> Recipe:
         recipe = super().default_recipe(layout, rows)
         if self.options["critic"] == "BarronCritic":
-            return replace(recipe, critic=Blueprint("BarronCritic", {"penalty": 0.0}))
+            return replace(recipe, critic=NetworkConfig("BarronCritic", {"penalty": 0.0}))
         args = recipe.critic.args | {"spectral": not self.gradient_penalty}
-        return replace(recipe, critic=Blueprint(recipe.critic.name, args))
+        return replace(recipe, critic=NetworkConfig(recipe.critic.name, args))
 
-    def critic_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        real, labels = batch.outputs, batch.labels
-        if isinstance(self.critic, BarronCritic):
-            return self.critic.loss(real, fake, labels)
-        loss = self.critic(fake, labels) - self.critic(real, labels)
-        if self.gradient_penalty:
-            slopes = gradient_penalty(lambda outputs: self.critic(outputs, labels), real, fake)
-            loss = loss + self.gradient_penalty * slopes
-        return loss.mean()
-
-    def generator_loss(self, batch: Batch, fake: Tensor) -> Tensor:
-        return -self.critic(fake, batch.labels).mean()
+    def make_objectives(self) -> list[Objective]:
+        barron = self.recipe.critic.name == "BarronCritic"
+        return [Barron(self) if barron else Wasserstein(self, self.gradient_penalty)]

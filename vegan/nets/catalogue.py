@@ -1,22 +1,22 @@
 """The built-in networks by name, and the plain description from which any network is rebuilt."""
 
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
 from torch import nn
 
 from vegan.errors import InputError, suggest
 from vegan.nets.barron import BarronCritic, PaperGenerator
 from vegan.nets.class_critic import ClassCritic
-from vegan.nets.convolutional import ConvGenerator, ImageCritic
 from vegan.nets.critics import TableCritic
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
 from vegan.nets.poster import PosterGenerator
 from vegan.nets.residual import ResidualCritic, ResidualGenerator
+from vegan.nets.retired import ConvGenerator, ImageCritic
 
 GENERATORS = EnsembleGenerator, PaperGenerator, ResidualGenerator, ConvGenerator, PosterGenerator
 CRITICS = ExactCritic, BarronCritic, TableCritic, ResidualCritic, ImageCritic, ClassCritic
@@ -24,7 +24,7 @@ BUILT_IN: dict[str, type[nn.Module]] = {net.__name__: net for net in (*GENERATOR
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class NetworkConfig:
     """A network's name, or the import path of a user's class, and its options after the layout."""
 
     name: str
@@ -35,7 +35,7 @@ class Blueprint:
         net = net or find_network(self.name)
         return net(layout, **self.completed(net).args)
 
-    def completed(self, net: type[nn.Module]) -> "Blueprint":
+    def completed(self, net: type[nn.Module]) -> Self:
         """With the class's defaults among the options."""
         signature = inspect.signature(net)
         try:
@@ -44,7 +44,7 @@ class Blueprint:
             raise InputError(f"{self.name} {error}") from None
         options = signature.parameters.values()
         defaults = {each.name: each.default for each in options if each.default is not each.empty}
-        return Blueprint(self.name, defaults | self.args)
+        return replace(self, args=defaults | self.args)
 
 
 def find_network(name: str) -> type[nn.Module]:

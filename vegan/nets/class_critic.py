@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from vegan.errors import InputError, suggest
 from vegan.maths.heads import HEADS, Projection
 from vegan.maths.pixels import as_floats
-from vegan.nets.convolutional import ConvBody
 from vegan.nets.critics import perceptron
 from vegan.nets.layout import Layout
 from vegan.nets.poster import PosterBody
 from vegan.nets.residual import ResidualBody
+from vegan.nets.retired import ConvBody
 
 
 class ClassCritic(nn.Module):
@@ -21,7 +21,7 @@ class ClassCritic(nn.Module):
     Args:
         head: "acgan" for two branches, "projection", or "2k" for the 2K-way head.
         poster: Use the poster's body for images.
-        residual: Use `ResidualBody` for images, in place of the plain one.
+        residual: False gives images the retired body, which models of format 1 hold.
         width: The default body's first channels, or for a table a quarter of its units.
     """
 
@@ -31,7 +31,7 @@ class ClassCritic(nn.Module):
         head: str = "2k",
         poster: bool = False,
         width: int = 32,
-        residual: bool = False,
+        residual: bool = True,
     ) -> None:
         super().__init__()
         if head not in HEADS:

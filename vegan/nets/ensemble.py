@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vegan.maths.label_space import LabelSpace, sines
-from vegan.maths.linear import KNOT_RANGE, KNOTS, MAX_LEADING_AXES, fit_linear, ridge
+from vegan.maths.linear import KNOT_RANGE, KNOTS, MAX_LEADING_AXES, LinearFit, fit_linear, ridge
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 
@@ -111,11 +111,15 @@ class EnsembleGenerator(Generator):
                 self.slope[member], self.intercept[member, :, :numbers] = fit.slope, fit.intercept
                 self.root[member], self.knots[member] = fit.root, fit.knots
 
+    def linear_fit(self) -> LinearFit:
+        return LinearFit(self.slope, self.intercept, self.root, self.knots)
+
     @torch.no_grad()
-    def widen(self, factors: Tensor) -> None:
+    def widen(self, factors: Tensor) -> bool:
         """Multiply each member's scale(x). T(z) has a mean of zero, so no location moves."""
         scales = self.head.bias[:, 0, self.layout.size :][:, : self.layout.numbers]
         scales += factors.log()[:, None] / HEAD_GAIN
+        return True
 
     def hidden_matrices(self) -> list[Tensor]:
         layers = self.trunk.first, self.trunk.second, self.context, self.mixing

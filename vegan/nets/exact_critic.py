@@ -37,7 +37,6 @@ class ExactCritic(nn.Module):
     def __init__(
         self,
         layout: Layout,
-        members: int = 1,
         draws: int = 4,
         pair_weight: float = 0.3,
         axis_weight: float = 0.2,
@@ -46,8 +45,8 @@ class ExactCritic(nn.Module):
         if draws < 2:
             raise InputError("the exact critic needs at least 2 draws at each label")
         self.layout, self.draws, self.pair_weight = layout, draws, pair_weight
-        self.register_buffer("whitener", torch.eye(layout.size).repeat(members, 1, 1))
-        self.register_buffer("factor", torch.ones(members, 1, 1))
+        self.register_buffer("whitener", torch.eye(layout.size).repeat(layout.members, 1, 1))
+        self.register_buffer("factor", torch.ones(layout.members, 1, 1))
         self.axis_weight = axis_weight
         self.register_buffer("axes", None, persistent=False)
 
@@ -56,7 +55,7 @@ class ExactCritic(nn.Module):
         numbers = self.layout.numbers
         self.whitener[:, :numbers, :numbers] = root.double().inverse()
 
-    def watch(self, slope: Tensor, root: Tensor) -> None:
+    def score_axes(self, slope: Tensor, root: Tensor) -> None:
         """Score apart the main axes of each member's ridge `slope`, in units of their spread.
 
         A mean that is still wrong is met by spreading the draws along its error. One axis among
@@ -67,18 +66,18 @@ class ExactCritic(nn.Module):
             axes = axes / (root @ axes).norm(dim=1, keepdim=True)
             self.axes = F.pad(axes, (0, 0, 0, sum(self.layout.classes)))
 
-    def norm(self, differences: Tensor, whole: Tensor | None = None) -> Tensor:
+    def norm(self, differences: Tensor, complete: Tensor | None = None) -> Tensor:
         """Three norms in one: each keeps the score proper, and each sees what the others miss.
 
         They are the outputs' Euclidean norm; the same after whitening, for fine dependence; and
-        the columns one by one, for the marginals. Whitening would magnify a hole, so it counts only
-        for the rows that are `whole`, if those are marked.
+        the columns one by one, for the marginals. Whitening would magnify a missing value, so it
+        counts only for the rows that are `complete`, if those are marked.
         """
         width = differences.shape[-1]
         if width == 1:
             return differences[..., 0].abs() * (2 + self.whitener.abs() / 2)
         white = (differences.flatten(1, 2) @ self.whitener).view_as(differences)
-        white = white if whole is None else white * whole[..., None, None]
+        white = white if complete is None else white * complete[..., None, None]
         joint = torch.add(differences.norm(dim=-1), white.norm(dim=-1), alpha=0.5)
         lengths = joint / width**0.5 + differences.abs().sum(-1) / width
         if self.axes is None:
@@ -86,8 +85,8 @@ class ExactCritic(nn.Module):
         along = (differences.flatten(1, 2) @ self.axes).abs().mean(-1).view_as(lengths)
         return torch.add(lengths, along, alpha=self.axis_weight)
 
-    def own_rows(self, draws: Tensor, real: Tensor, whole: Tensor | None = None) -> Tensor:
-        return own_row_term(draws, real, partial(self.norm, whole=whole))
+    def own_rows(self, draws: Tensor, real: Tensor, complete: Tensor | None = None) -> Tensor:
+        return own_row_term(draws, real, partial(self.norm, complete=complete))
 
     def forward(
         self,
@@ -95,12 +94,12 @@ class ExactCritic(nn.Module):
         real: Tensor,
         labels: Tensor,
         vicinity: Vicinity,
-        whole: Tensor | None = None,
+        complete: Tensor | None = None,
     ) -> Tensor:
         weights = _scaled(vicinity, self.factor).pair_weights(labels[:, :PAIRED_ROWS])
         pairs = pair_term(draws[:, :PAIRED_ROWS, 0], real[:, :PAIRED_ROWS], weights)
         return (
-            self.own_rows(draws, real, whole).mean(1)
+            self.own_rows(draws, real, complete).mean(1)
             + self.pair_weight * pairs / real.shape[-1] ** 0.5
         )
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vegan.errors import InputError
+from vegan.maths.linear import LinearFit
 from vegan.nets.layout import Layout
 
 MAX_MEMBERS = 256
@@ -37,6 +38,14 @@ class Generator(nn.Module):
     def hidden_matrices(self) -> list[Tensor]:
         """Matrices, stacks of them, or filters, that train faster with orthogonalised steps."""
         return []
+
+    def linear_fit(self) -> LinearFit | None:
+        """The linear model that the members started from, stacked, if they have one."""
+        return None
+
+    def widen(self, factors: Tensor) -> bool:
+        """Multiply each member's spread by its factor, and say whether this network can."""
+        return False
 
     def transform(self, noise: Tensor, labels: Tensor) -> Tensor:
         """(rows, n, latent) noise to (rows, n, *shape) outputs."""

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vegan.maths.augment import cut_out, shift, tint
+from vegan.maths.augment import colour_jitter, cut_out, shift
 from vegan.maths.devices import beside
 from vegan.maths.label_space import LabelSpace, sines
 
@@ -62,7 +62,7 @@ class Styled(nn.Module):
         return torch.addcmul(offset, normal, scale).relu_().permute(0, 3, 1, 2)
 
 
-class LabelCode(nn.Module):
+class LabelEmbedding(nn.Module):
     """A label's features. If any is continuous, a perceptron's view of them all is added.
 
     It sees learned sines of each, as a table's generator does. It lets one label change what
@@ -96,7 +96,7 @@ class Augment(nn.Module):
     """What a critic sees in training, so that it cannot learn a small set by heart.
 
     Attributes:
-        chance: Of each change. The training loop sets it.
+        chance: The chance of each augmentation. The training loop sets it.
     """
 
     chance = 0.0
@@ -104,4 +104,4 @@ class Augment(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         if not (self.training and self.chance):
             return images
-        return cut_out(shift(tint(images, self.chance), self.chance), self.chance)
+        return cut_out(shift(colour_jitter(images, self.chance), self.chance), self.chance)

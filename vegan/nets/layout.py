@@ -15,6 +15,7 @@ class Layout:
         classes: The sizes of the one-hot vectors that end a table's outputs.
         floor, ceiling: For each of a table's numbers, limits that no draw may pass.
         low, high: For each of a table's numbers, the range seen in training.
+        members: For a critic, how many networks the generator holds.
     """
 
     labels: LabelSpace
@@ -24,6 +25,7 @@ class Layout:
     ceiling: tuple[float, ...] = ()
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
+    members: int = 1
 
     @property
     def is_image(self) -> bool:

@@ -11,7 +11,7 @@ from vegan.nets.critics import normed
 from vegan.nets.generator import Generator
 from vegan.nets.layers import (
     Augment,
-    LabelCode,
+    LabelEmbedding,
     Styled,
     blurred,
     convolution,
@@ -31,7 +31,7 @@ def level_widths(layout: Layout, width: int, smallest: int) -> list[int]:
     return [width * 2 ** min(level, MAX_DOUBLINGS) for level in range(levels)]
 
 
-class Rise(nn.Module):
+class UpBlock(nn.Module):
     """A residual convolution, then one that doubles the side."""
 
     def __init__(self, styles: int, inputs: int, outputs: int, gain: float) -> None:
@@ -60,14 +60,17 @@ class ResidualGenerator(Generator):
     ) -> None:
         super().__init__(layout, latent)
         widths, self.smooth = level_widths(layout, width, smallest=8)[::-1], smooth
-        self.code, self.base = LabelCode(layout.labels), -(-layout.shape[-1] // 2 ** len(widths))
+        self.code, self.base = (
+            LabelEmbedding(layout.labels),
+            -(-layout.shape[-1] // 2 ** len(widths)),
+        )
         styles = latent + self.code.width
         self.grid = nn.Linear(styles, self.base**2 * widths[0])
-        self.levels = nn.ModuleList(Rise(styles, *pair, gain=1.4) for pair in pairwise(widths))
-        self.levels.append(Rise(styles, widths[-1], layout.shape[0], gain=0.5))
+        self.levels = nn.ModuleList(UpBlock(styles, *pair, gain=1.4) for pair in pairwise(widths))
+        self.levels.append(UpBlock(styles, widths[-1], layout.shape[0], gain=0.5))
 
     def hidden_matrices(self) -> list[Tensor]:
-        return [self.grid.weight, *wide_filters(self)]
+        return [self.grid.weight, *_wide_filters(self)]
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
         # The label is scaled up to count about as much as the noise.
@@ -102,6 +105,9 @@ class ResidualBody(nn.Module):
         self.residuals = nn.ModuleList(normed(layer, spectral) for layer in residuals)
         self.features = widths[-1] * side**2
 
+    def hidden_matrices(self) -> list[Tensor]:
+        return _wide_filters(self)
+
     def forward(self, images: Tensor) -> Tensor:
         images = self.augment(images)
         if images.shape[-1] % 2:
@@ -117,24 +123,24 @@ class ResidualCritic(nn.Module):
 
     def __init__(self, layout: Layout, width: int = 32, spectral: bool = False) -> None:
         super().__init__()
-        self.code, self.body = LabelCode(layout.labels), ResidualBody(layout, width, spectral)
+        self.code, self.body = LabelEmbedding(layout.labels), ResidualBody(layout, width, spectral)
         self.head = normed(nn.Linear(self.body.features, 1 + 2 * self.code.width), spectral)
 
     def forward(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """A projection critic's logit (Miyato and Koyama, 2018)."""
-        logit, real, drawn = self._heard(outputs)
+        logit, real, drawn = self._logits(outputs)
         return logit[:, 0] + ((real - drawn) * self.code(labels)).sum(1)
 
     def against(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """Scores for the 2K-way head, which takes each of the K `labels` for a class."""
-        logit, real, drawn = self._heard(outputs)
+        logit, real, drawn = self._logits(outputs)
         codes = self.code(labels).T
         return torch.cat([logit, real @ codes, drawn @ codes], 1).float()
 
-    def _heard(self, outputs: Tensor) -> tuple[Tensor, ...]:
+    def _logits(self, outputs: Tensor) -> tuple[Tensor, ...]:
         return self.head(self.body(outputs)).float().split([1, self.code.width, self.code.width], 1)
 
 
-def wide_filters(network: nn.Module) -> list[Tensor]:
+def _wide_filters(network: nn.Module) -> list[Tensor]:
     """Every convolution's weights, but for those that touch the image's own few channels."""
     return [each for each in network.parameters() if each.ndim == 4 and min(each.shape[:2]) > 12]

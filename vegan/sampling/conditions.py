@@ -10,9 +10,9 @@ import pandas as pd
 from torch import Tensor
 
 from vegan.columns.kinds import Category, Number
-from vegan.columns.reading import tidy
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
+from vegan.io.tables import tidy
 
 type Conditions = pd.DataFrame | Mapping[str, Any] | None
 MAX_COMBINATIONS = 10_000

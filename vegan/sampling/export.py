@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
-from vegan.files import replacing
-from vegan.maths.pixels import as_bytes
+from vegan.io.files import replacing
 from vegan.nets.generator import Generator
 
 
@@ -31,10 +30,7 @@ class Served(nn.Module):
         self.generator, self.schema = generator, schema
         self.noise_width = self.generator.latent + 1
         self.labels = [_precise(column) for column in schema.labels]
-        self.numbers = [_precise(column) for column in schema.numbers]
-        self.classes = list(schema.layout.classes)
-        drawn = [*schema.numbers, *schema.categories]
-        self.order = [drawn.index(column) for column in self.schema.outputs]
+        self.codec = replace(schema, outputs=[_precise(column) for column in schema.outputs]).codec
         shares = torch.arange(1, self.generator.members) / self.generator.members
         self.thresholds = torch.special.ndtri(shares)
 
@@ -42,29 +38,13 @@ class Served(nn.Module):
         given = dict(zip(self.schema.label_names, labels.unbind(1), strict=True))
         encoded = torch.stack([c.coordinate(given[c.name]) for c in self.labels], 1).float()
         members = (noise[:, -1:] > self.thresholds).sum(1)
-        outputs = self.generator.by_members(noise[:, :-1], encoded, members)
-        return as_bytes(outputs).permute(0, 2, 3, 1) if self.schema.image else self._decode(outputs)
-
-    def _decode(self, outputs: Tensor) -> Tensor:
-        """As `Schema.decode_outputs` does."""
-        numbers, *one_hots = outputs.split([len(self.numbers), *self.classes], 1)
-        values = [_number(column, numbers[:, place]) for place, column in enumerate(self.numbers)]
-        values += [one_hot.argmax(1).double() for one_hot in one_hots]
-        return torch.stack([values[place] for place in self.order], 1)
+        return self.codec.values(self.generator.by_members(noise[:, :-1], encoded, members))
 
 
 def _precise(column: Any) -> Any:
     """With its floats as float64 tensors, since the exporter rounds plain ones to float32."""
     floats = {name: value for name, value in vars(column).items() if isinstance(value, float)}
     return replace(column, **{k: torch.tensor(v, dtype=torch.float64) for k, v in floats.items()})
-
-
-def _number(column: Any, coordinates: Tensor) -> Tensor:
-    values = column.value(coordinates.double())
-    for limit, passed in ((column.floor, torch.le), (column.ceiling, torch.ge)):
-        if limit is not None:
-            values = limit.where(passed(coordinates, column.coordinate(limit).float()), values)
-    return values.round() if column.whole else values
 
 
 def export_onnx(generator: Generator, schema: Schema, path: Path) -> None:

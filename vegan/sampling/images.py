@@ -5,7 +5,6 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
 from urllib.parse import quote
 
 import numpy as np
@@ -13,23 +12,12 @@ import pandas as pd
 from PIL import Image
 from torch import Tensor
 
-from vegan.columns.writing import write_table
+from vegan.columns.codecs import ImageCodec, Images
 from vegan.errors import InputError
-from vegan.files import replacing
+from vegan.io.files import replacing
+from vegan.io.tables import write_table
 
 MAX_GRID_IMAGES = 4096
-
-
-class Images(NamedTuple):
-    """uint8 NHWC `images`, and a row of `conditions` for each."""
-
-    images: np.ndarray
-    conditions: pd.DataFrame
-
-    @classmethod
-    def join(cls, parts: Iterator[Self]) -> Self:
-        images, conditions = zip(*parts, strict=True)
-        return cls(np.concatenate(images), pd.concat(conditions, ignore_index=True))
 
 
 def check_image_path(path: Path, count: int) -> None:
@@ -48,7 +36,7 @@ def write_images(
     """There are `n` draws for each condition and `count` in all. `folders_by` names subfolders."""
     with replacing(path) as scratch:
         if path.suffix.lower() == ".png":
-            images = Images.join(parts).images
+            images = ImageCodec.join(parts).images
             square = math.ceil(math.sqrt(len(images)))
             grid(images, n if 1 < n <= 2 * square else square).save(scratch, "PNG")
         elif path.suffix.lower() == ".npz":

@@ -22,9 +22,9 @@ def choose_queries(
     if by == "random":
         scores = torch.rand(len(outputs), generator=rng)
     else:
-        heard = critic.score(outputs)
-        logits = critic.head.class_logits(heard)
-        scores = entropy(logits) if by == "entropy" else critic.head.unlabelled(heard).total
+        head_scores = critic.score(outputs)
+        logits = critic.head.class_logits(head_scores)
+        scores = entropy(logits) if by == "entropy" else critic.head.unlabelled(head_scores).total
     ranked = scores.argsort(descending=True)
     if by == "gold-by-class":
         ranked = ranked[in_turns(logits.argmax(1)[ranked])[:k].sort().values]

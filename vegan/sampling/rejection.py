@@ -24,6 +24,7 @@ MARGIN = 1.0
 class Rejector(nn.Module):
     """A critic with its balance, M and quantiles frozen, so that no draw depends on the request."""
 
+    sees_snapped = False
     balance: Tensor
     log_m: Tensor
     quantiles: Tensor
@@ -65,6 +66,7 @@ class VicinalRejector(nn.Module):
         quantiles: Of the gap, among draws at each anchor. The last one is the largest.
     """
 
+    sees_snapped = True  # lest it tell a draw by a whole number that is not yet rounded
     anchors: Tensor
     quantiles: Tensor
 
@@ -102,11 +104,6 @@ class VicinalRejector(nn.Module):
         return (logits - gold.acceptance_logit(quantile, log_m)).sigmoid()
 
 
-def as_served(schema: Schema, outputs: Tensor) -> Tensor:
-    """As users get them, lest a critic tell a draw by a whole number that is not yet rounded."""
-    return outputs if schema.image else schema.snap(outputs.cpu()).to(outputs.device)
-
-
 @dataclass
 class Rejection:
     """One request, with its tally."""
@@ -136,8 +133,8 @@ class Rejection:
             luck = torch.rand(len(labels), generator=rng)[waiting]
             members = self._members(len(labels), rng)[waiting]
             outputs[waiting] = tries = self.generator.by_members(noise, labels[waiting], members)
-            if isinstance(self.rejector, VicinalRejector):
-                tries = as_served(self.schema, tries)
+            if self.rejector.sees_snapped:
+                tries = self.schema.codec.snap(tries)
             passed = luck < self.rejector.chances(tries, labels[waiting], self.level)
             self.tried, self.accepted = self.tried + len(passed), self.accepted + int(passed.sum())
             waiting = waiting[~passed]

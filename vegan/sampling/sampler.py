@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -12,21 +11,18 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from vegan.columns.codecs import ROWS_PER_PASS
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
-from vegan.maths.pixels import as_bytes
+from vegan.io import model_file
 from vegan.maths.seeds import stream
-from vegan.nets.catalogue import Blueprint
+from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.generator import Generator
-from vegan.sampling import model_file
 from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
 from vegan.sampling.export import export_onnx
-from vegan.sampling.images import Images
 from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
 
-# Draws pass through the network in parts that stay in the processor's cache,
-# and are decoded in larger ones, because that has a cost for each column.
-DRAWS_PER_PASS, PIXELS_PER_PASS = 4096, 2**17
+# Draws are decoded in large parts, because that has a cost for each column.
 VALUES_PER_PART = 4_000_000
 
 log = logging.getLogger(__name__)
@@ -37,17 +33,17 @@ class Sampler:
     """A generator with its columns.
 
     Attributes:
-        training: Plain facts of the run that made it, such as the step at which it was best.
-        rejector, critic: A stored critic, and its blueprint.
+        training: Metadata of the run that made it, such as the step at which it was best.
+        rejector, critic: A stored critic, and its config.
         acceptance: The share of draws that passed, in the last request with rejection.
     """
 
     schema: Schema
     generator: Generator
-    blueprint: Blueprint
+    generator_config: NetworkConfig
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     rejector: Rejector | VicinalRejector | None = None
-    critic: Blueprint | None = None
+    critic: NetworkConfig | None = None
     acceptance: float | None = None
 
     def sample(
@@ -65,8 +61,7 @@ class Sampler:
             conditions: A DataFrame, or a mapping of labels to values. By default, every class.
             rejection: Reject draws by GOLD, shifted to this quantile. Higher is stricter.
         """
-        parts = self.sample_parts(conditions, n, seed, rejection)
-        return Images.join(parts) if self.schema.image else pd.concat(parts, ignore_index=True)
+        return self.schema.codec.join(self.sample_parts(conditions, n, seed, rejection))
 
     def sample_parts(
         self,
@@ -77,15 +72,11 @@ class Sampler:
     ) -> Iterator[Any]:
         """What `sample` returns, a part at a time, in flat memory."""
         frame, labels = self.encode(conditions)
-        drawn = ["file", "images"] if self.schema.image else [c.name for c in self.schema.outputs]
-        frame, done = carried(frame, drawn), 0
+        frame, done = carried(frame, self.schema.codec.names), 0
         for outputs in _gathered(self.draw_parts(labels, n, int(seed), rejection)):
             given = frame.take(np.arange(done, done + len(outputs)) // n).reset_index(drop=True)
             done += len(outputs)
-            if self.schema.image:
-                yield Images(as_bytes(outputs).permute(0, 2, 3, 1).contiguous().numpy(), given)
-            else:
-                yield pd.concat([given, self.schema.decode_outputs(outputs)], axis=1)
+            yield self.schema.codec.present(given, outputs)
 
     def quantiles(
         self,
@@ -98,18 +89,18 @@ class Sampler:
         """A row for each condition and level, with each number's quantile among n draws."""
         if not len(levels) or not all(0 < level < 1 for level in levels):
             raise InputError(f"quantiles lie between 0 and 1, unlike {list(levels)}")
-        if not self.schema.numbers:
+        if not self.schema.table.numbers:
             raise InputError("quantiles need an output that is a number; sample draws instead")
-        if skipped := [column.name for column in self.schema.categories]:
+        if skipped := [column.name for column in self.schema.table.categories]:
             log.warning("Categories have no quantiles, so %s is left out.", ", ".join(skipped))
         frame, labels = self.encode(conditions)
         ranks = torch.tensor([max(0, int(np.ceil(level * n)) - 1) for level in levels])
         bands = [
             self.draw(part, n, (int(seed), place), rejection).sort(1).values[:, ranks].flatten(0, 1)
-            for place, part in enumerate(labels.split(max(1, DRAWS_PER_PASS // max(n, 1))))
+            for place, part in enumerate(labels.split(max(1, ROWS_PER_PASS // max(n, 1))))
         ]
-        names = [column.name for column in self.schema.numbers]
-        drawn = self.schema.decode_outputs(torch.cat(bands))[names]
+        names = [column.name for column in self.schema.table.numbers]
+        drawn = self.schema.table.decode(torch.cat(bands))[names]
         level = "quantile" if "quantile" not in names else "quantile_level"
         drawn.insert(0, level, np.tile(levels, len(frame)))
         given = carried(frame, list(drawn.columns)).loc[frame.index.repeat(len(levels))]
@@ -126,8 +117,9 @@ class Sampler:
     ) -> Tensor:
         """(conditions, n, *shape) encoded outputs for encoded labels. Images are bytes."""
         parts = self.draw_parts(labels, n, seed, rejection)
-        stored = [as_bytes(part) if self.schema.image else part for part in parts]
-        return torch.cat(stored).unflatten(0, (len(labels), n))
+        return torch.cat([self.schema.codec.stored(part) for part in parts]).unflatten(
+            0, (len(labels), n)
+        )
 
     def draw_classes(self, n: int, seed: object = 0, rejection: float | None = None) -> Tensor:
         classes = torch.arange(self.schema.layout.labels.classes[0]).float()
@@ -141,11 +133,7 @@ class Sampler:
             raise InputError(f"n must be at least 1, not {n}")
         request = None if rejection is None else self._rejection(rejection)
         draw = request.draw if request else self.generator.draw_mixed
-        size = (
-            PIXELS_PER_PASS // math.prod(self.schema.image[1:])
-            if self.schema.image
-            else DRAWS_PER_PASS
-        )
+        size = self.schema.codec.draws_per_pass
         for place, part in enumerate(labels.split(max(1, size // n))):
             for start in range(0, n, size):
                 outputs = draw(part, min(size, n - start), stream(seed, "draws", place, start))
@@ -158,7 +146,7 @@ class Sampler:
         """Write one file that is enough to sample from."""
         description = {
             "schema": self.schema.to_plain(),
-            "generator": dataclasses.asdict(self.blueprint),
+            "generator": dataclasses.asdict(self.generator_config),
             "critic": self.critic and dataclasses.asdict(self.critic),
             "training": self.training,
         }
@@ -182,20 +170,19 @@ class Sampler:
         with model_file.opening(path):
             description, tensors = model_file.read(path)
             schema = Schema.from_plain(description["schema"])
-            blueprint = Blueprint(**description["generator"])
-            network = model_file.build("generator", blueprint, schema.layout, generator, tensors)
+            config = NetworkConfig(**description["generator"])
+            network = model_file.build("generator", config, schema.layout, generator, tensors)
             model_file.fill("generator", network, tensors)
-            model = cls(schema, network, blueprint, description["training"])
+            model = cls(schema, network, config, description["training"])
             if description["critic"]:
-                model.critic = Blueprint(**description["critic"])
+                model.critic = NetworkConfig(**description["critic"])
                 network = model_file.build("critic", model.critic, schema.layout, critic, tensors)
                 space, anchors = schema.layout.labels, tensors.get("rejector.anchors")
                 if anchors is None:
                     model.rejector = Rejector(network, space.classes[0])
                 else:
-                    model.rejector = VicinalRejector(
-                        network, space, anchors.numel() // len(space.classes)
-                    )
+                    count = anchors.numel() // len(space.classes)
+                    model.rejector = VicinalRejector(network, space, count)
                 model_file.fill("rejector", model.rejector, tensors)
         return model
 

@@ -36,9 +36,7 @@ def fit(
     elif labels or table:
         raise InputError("give the labels and other options to the data module itself")
     model = model or VECGAN()
-    model.seed = data.seed = int(seed)
-    model.accelerated = device_type(trainer or {}) == "cuda"
     with quiet(), torch.random.fork_rng(devices=[]):
-        model.prepare(data)
-        make_trainer(model, data, None, **(trainer or {})).fit(model, datamodule=data)
+        model.prepare(data, int(seed), device_type(trainer or {}) == "cuda")
+        make_trainer(model, None, **(trainer or {})).fit(model, datamodule=data)
     return model.sampler()

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from vegan.errors import InputError
-from vegan.files import write_text
-from vegan.sampling.model_file import FILE_NAME
+from vegan.io.files import write_text
+from vegan.io.model_file import FILE_NAME
 
 
 @dataclass(frozen=True)

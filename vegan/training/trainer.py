@@ -1,11 +1,9 @@
 """A Lightning trainer with vegan's defaults."""
 
 import logging
-import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -14,15 +12,14 @@ from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from vegan.callbacks import LastCheckpoint, Preview, Progress
-from vegan.data import VicinalDataModule
+from vegan.callbacks import CollapseWarning, LastCheckpoint, Preview, Progress
 from vegan.errors import InputError
 from vegan.maths.devices import has_bfloat16
 from vegan.models import ConditionalGAN
-from vegan.models.stepper import Stepper
+from vegan.models.optimisation import Stepping, check_trainer
+from vegan.models.plan import Plan
 from vegan.training.folder import RunFolder
-from vegan.training.memory import reuse_freed_memory
-from vegan.training.processes import launched
+from vegan.training.process import launched, reuse_freed_memory
 
 VALIDATIONS = 40
 DEFAULTS = {
@@ -41,37 +38,25 @@ def device_type(options: dict[str, Any]) -> str:
     return "cpu" if accelerator == "cpu" or not torch.mps.is_available() else "mps"
 
 
-def make_trainer(
-    model: ConditionalGAN, data: VicinalDataModule, folder: RunFolder | None, **options: Any
-) -> Trainer:
+def make_trainer(model: ConditionalGAN, folder: RunFolder | None, **options: Any) -> Trainer:
     """Translate Lightning's options for a prepared model. Without a folder, write nothing."""
     reuse_freed_memory()
     options = DEFAULTS | {name: value for name, value in options.items() if value is not None}
-    if str(options.get("strategy")).startswith(("ddp_fork", "ddp_spawn", "ddp_notebook")):
-        raise InputError("--trainer.strategy is ddp, or is left out")
-    model.stepper = Stepper(
+    if 0 in (options.get("max_steps"), options.setdefault("max_epochs", -1)):
+        raise InputError("a run of no steps would save an untrained model")
+    stepping = Stepping(
         options.pop("accumulate_grad_batches", 1),
         options.pop("gradient_clip_val", None),
         options.pop("gradient_clip_algorithm", "norm"),
     )
     given = options.pop("callbacks", [])
-    callbacks = list(given) if isinstance(given, list) else [given]
-    limits = {name: options.get(name, -1) for name in ("max_steps", "max_epochs")}
-    if 0 in limits.values():
-        raise InputError("a run of no steps would save an untrained model")
-    plan = SimpleNamespace(callbacks=callbacks, **limits)
-    steps = model.planned_steps(data, plan, len(data.train_dataloader()))
-    steps = model.recipe.steps if math.isinf(steps) else int(steps)
-    if limits["max_steps"] == -1 and "max_epochs" not in options:
-        options["max_steps"] = steps
-    if options["check_val_every_n_epoch"] is None and "val_check_interval" not in options:
-        options["val_check_interval"] = max(10, steps // VALIDATIONS) * model.batches_per_update
-    elif isinstance(options.get("val_check_interval"), float):
+    callbacks = [stepping, *(given if isinstance(given, list) else [given]), CollapseWarning()]
+    if isinstance(options.get("val_check_interval"), float):
         options["check_val_every_n_epoch"] = options["check_val_every_n_epoch"] or 1
     device = device_type(options)
     if model.generator.mixed_precision and has_bfloat16(device) and not options.get("plugins"):
         options.setdefault("precision", "bf16-mixed")
-    if not data.validate:
+    if not model.data.needs.validation:
         options["limit_val_batches"] = 0
 
     has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
@@ -83,14 +68,21 @@ def make_trainer(
         options.setdefault("default_root_dir", folder.path)
         if options.get("logger", True) is True:
             options["logger"] = CSVLogger(folder.path, name="logs", flush_logs_every_n_steps=500)
-        if data.source.schema.image and not any(isinstance(each, Preview) for each in callbacks):
+        if model.generator.layout.is_image and not any(
+            isinstance(each, Preview) for each in callbacks
+        ):
             callbacks.append(Preview())
         if options.get("enable_checkpointing", True):
             callbacks.append(LastCheckpoint(folder.checkpoint))
     try:
-        return Trainer(callbacks=callbacks, **options)
+        trainer = Trainer(callbacks=callbacks, **options)
     except (MisconfigurationException, ValueError) as error:
         raise InputError(str(error)) from None
+    check_trainer(trainer)
+    if options["check_val_every_n_epoch"] is None and "val_check_interval" not in options:
+        plan = Plan.of(trainer, model.recipe, model.data)
+        trainer.val_check_interval = max(10, plan.steps // VALIDATIONS) * plan.batches_per_update
+    return trainer
 
 
 @contextmanager

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from vegan.columns.writing import write_table
-from vegan.data.logs import read_logs
-from vegan.files import replacing
+from vegan.io.files import replacing
+from vegan.io.tables import write_table
+from vegan.judging.logs import read_logs
+from vegan.judging.report import scaling_plots
+from vegan.judging.report.page import png, styled
 from vegan.maths.power_law import fit_power_law
-from vegan.report import scaling_plots
-from vegan.report.page import png, styled
 from vegan.training.studies.grid import Cell
 from vegan.training.studies.runner import cell_run
 

@@ -13,7 +13,7 @@ import torch
 from tqdm import tqdm
 
 from vegan.errors import InputError
-from vegan.files import write_text
+from vegan.io.files import write_text
 from vegan.training.folder import RunFolder
 from vegan.training.studies.grid import Cell
 

@@ -1,0 +1,1 @@
+"""Reading and writing files: tables, images, the model file, and migrations of older ones."""
