@@ -9,7 +9,7 @@ import torch
 from lightning import Callback, Trainer
 
 from vegan.data import TorchDataset
-from vegan.maths.seeds import stream
+from vegan.maths.seeds import seeded, stream
 from vegan.models import ConditionalGAN
 from vegan.sampling.sampler import Sampler
 from vegan.training.trainer import make_trainer, quiet
@@ -30,8 +30,9 @@ def check_model(make: Callable[[], ConditionalGAN], images: bool = False) -> Non
         checkpoint, file = Path(name, "halfway.ckpt"), Path(name, "model.safetensors")
         recorder = _Recorder(checkpoint)
         model = _fit(make, images, [recorder])
-        for role, network in (("generator", model.generator), ("critic", model.critic)):
-            pairs = [(recorder.start[f"{role}.{k}"], v) for k, v in network.named_parameters()]
+        for role, _ in model.named_children():
+            trained = [(k, v) for k, v in model.named_parameters() if v.requires_grad]
+            pairs = [(recorder.start[k], v) for k, v in trained if k.startswith(f"{role}.")]
             moved = not pairs or any(not before.equal(after) for before, after in pairs)
             _require(moved, f"training does not change the {role}; does its loss use `fake`?")
         _require(
@@ -80,7 +81,8 @@ def _fit(
     callbacks: list[Callback] | None = None,
     checkpoint: Path | None = None,
 ) -> ConditionalGAN:
-    model = make()
+    with seeded("contract"):
+        model = make()
     data = tiny_data(model, images)
     model.prepare(data, seed=0)
     options = {"max_steps": STEPS, "accelerator": "cpu", "enable_progress_bar": False}

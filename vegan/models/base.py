@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from lightning import LightningModule
@@ -16,7 +16,7 @@ from vegan.io.migrations import FORMAT_VERSION, migrate_checkpoint
 from vegan.maths.seeds import of_rank, seeded
 from vegan.models.averaging import EMA, BestState
 from vegan.models.calibration import calibrate
-from vegan.models.optimisation import Optimisation, check_trainer, frozen, muon_parts
+from vegan.models.optimisation import Optimisation, Role, check_trainer, frozen, muon_parts
 from vegan.models.plan import Plan
 from vegan.models.recipe import Options, Recipe, image_recipe, table_recipe
 from vegan.models.rejectors import fit_vicinal_rejector
@@ -43,6 +43,9 @@ class ConditionalGAN(LightningModule):
     """
 
     class_labels = False  # whether a label of whole numbers is a class, which rows may lack
+    # Other networks by name, with the side whose loss and rate train each. Any that is left out
+    # learns from every loss that reaches it, and steps with the generator.
+    trained_with: ClassVar[dict[str, Role]] = {}
     recipe: Recipe
     generator: Generator
     critic: Any
@@ -75,7 +78,7 @@ class ConditionalGAN(LightningModule):
         return image_recipe(layout, self.accelerated) if layout.is_image else table_recipe()
 
     def build_networks(self, layout: Layout) -> None:
-        """Set `generator` and `critic`. The run's seed fixes their weights."""
+        """Set `generator`, `critic` and any other network. The run's seed fixes their weights."""
         self.generator = self.recipe.generator.build(layout)
         self.critic = self.recipe.critic.build(replace(layout, members=self.generator.members))
 
@@ -160,8 +163,7 @@ class ConditionalGAN(LightningModule):
             self.metadata = self.data.metadata(earlier=self.metadata)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        networks: list = [("generator", self.generator), ("critic", self.critic)]
-        self.optimisation = Optimisation(self, self.recipe, networks)
+        self.optimisation = Optimisation(self, self.recipe, [self.ema, self.best])
         return list(self.optimisation.optimizers)
 
     def on_train_start(self) -> None:
@@ -189,16 +191,17 @@ class ConditionalGAN(LightningModule):
         generators_turn = turn == self.recipe.critic_steps - 1
         for augment in self._augments:
             augment.chance = plan.augmentation(batch.number)
-        with torch.set_grad_enabled(generators_turn):
+        with torch.set_grad_enabled(generators_turn), frozen(optimisation.others["critic"]):
             fake = batch.masked(self.draw(batch))
         losses = {}
         if optimisation.trains("critic"):
-            losses["critic"] = self.critic_loss(batch, fake.detach())
+            with frozen(optimisation.others["generator"]):
+                losses["critic"] = self.critic_loss(batch, fake.detach())
             optimisation.backward(losses["critic"], plan.accumulate)
             if part == plan.accumulate - 1:
                 optimisation.step("critic", plan.rate(step))
         if generators_turn:
-            with frozen(self.critic):
+            with frozen(self.critic, optimisation.others["critic"]):
                 losses["generator"] = self.generator_loss(batch, fake)
             optimisation.backward(losses["generator"], plan.accumulate)
         if plan.ends_update(batch.number):

@@ -45,17 +45,32 @@ class Stepping(Callback):
 
 
 class Optimisation:
-    """One optimiser for each network that has weights. The generator's comes first."""
+    """The generator's optimiser, the critic's, and one on each side for a model's other weights.
 
-    def __init__(
-        self, model: LightningModule, recipe: Recipe, networks: list[tuple[Role, nn.Module]]
-    ) -> None:
+    Args:
+        copies: Modules of the model that follow the generator, and never train.
+    """
+
+    def __init__(self, model: Any, recipe: Recipe, copies: list[nn.Module]) -> None:
         self.model, self.recipe = model, recipe
-        self.networks = [network for _, network in networks]
         self.rates = {"generator": recipe.lr, "critic": recipe.critic_lr}
+        self.networks = [child for child in model.children() if child not in copies]
+        mine = {id(p) for net in (model.generator, model.critic, *copies) for p in net.parameters()}
+        others = {name: p for name, p in model.named_parameters() if id(p) not in mine}
+        sides = {name: model.trained_with.get(name.partition(".")[0]) for name in others}
+        for name, side in model.trained_with.items():
+            if side not in self.rates or not hasattr(model, name):
+                raise InputError(f"trained_with gives {name!r} to 'generator' or to 'critic'")
+
+        def on(*wanted: Role | None) -> nn.Module:
+            return nn.ParameterList(others[name] for name in others if sides[name] in wanted)
+
+        self.others = {"generator": on("generator"), "critic": on("critic")}
+        trained = [("generator", model.generator), ("critic", model.critic)]
+        trained += [("generator", on("generator", None)), ("critic", self.others["critic"])]
         self.optimizers = {
             self._optimizer(network, self.rates[role]): role
-            for role, network in networks
+            for role, network in trained
             if list(network.parameters())
         }
 
@@ -78,7 +93,7 @@ class Optimisation:
             if place == 0:  # `global_step` counts the steps of Lightning's wrapper alone
                 wrapped: Any = self.model.optimizers()
                 (wrapped[0] if isinstance(wrapped, list) else wrapped).step()
-            else:
+            elif any(each.grad is not None for each in _parameters(optimizer)):
                 trainer.strategy.optimizer_step(optimizer, closure=lambda: None)
             optimizer.zero_grad()
 

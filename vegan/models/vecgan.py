@@ -59,6 +59,7 @@ class VECGAN(MomentMatched):
             batch_size=128,
             weights=WEIGHTS,
             lr=6e-3,
+            critic_lr=6e-3,  # for any network that a subclass puts on the critic's side
             weight_decay=0.02,
             muon=4.0,
             warmup=0.02,
