@@ -10,6 +10,7 @@ from pathlib import Path
 import lightning
 import torch
 
+from vegan import CcGAN
 from vegan.cli import main
 
 
@@ -30,6 +31,19 @@ class Record(lightning.Callback):
         torch.save(
             self.seen | ended, f"{trainer.strategy.broadcast(name)}.{trainer.global_rank}.pt"
         )
+
+
+class PartlyFrozen(CcGAN):
+    """With weights that are frozen, that no loss reaches, and that one process alone reaches."""
+
+    def build_networks(self, layout):
+        super().build_networks(layout)
+        self.generator.frozen = torch.nn.Parameter(torch.ones(1), requires_grad=False)
+        self.generator.unused = torch.nn.Parameter(torch.ones(1))
+        self.lonely = torch.nn.Parameter(torch.ones(1))
+
+    def generator_loss(self, batch, fake):
+        return super().generator_loss(batch, fake) - (self.lonely.sum() if self.global_rank else 0)
 
 
 class Crash(lightning.Callback):

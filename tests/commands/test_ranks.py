@@ -30,6 +30,7 @@ RUNS = {
     "wasserstein": f"--model WassersteinCGAN --model.gradient_penalty 1 {TABLE} "
     "--model.critic_steps 2 --trainer.accumulate_grad_batches 2 --trainer.gradient_clip_val 1",
     "ccgan": f"--model CcGAN {TABLE}",
+    "frozen": f"--model tests.ranks.PartlyFrozen --model.weight_decay 0.5 {TABLE}",
     "gold": f"--model GoldACGAN --model.beta 1 {IMAGES} --data.labelled 6",
     "batch_norm": f"--model GoldACGAN --model.generator PosterGenerator {IMAGES} --data.size 32 "
     "--trainer.max_steps 2 --trainer.enable_checkpointing false",
@@ -97,6 +98,11 @@ def test_ranks_deal_out_an_epoch_and_perturb_labels_differently(folder):
     rows = torch.cat([batch[:32] for rank in (first, second) for batch in rank["rows"][:5]])
     assert len(rows.unique(dim=0)) == len(rows) == 320
     assert not first["perturbed"][0].allclose(second["perturbed"][0], atol=1e-3)
+
+
+def test_weight_decay_spares_what_has_no_gradient(folder):
+    state = next(records(folder, "frozen"))["state"]
+    assert state["generator.frozen"] == state["generator.unused"] == 1 < state["lonely"]
 
 
 def test_ranks_stop_early_together(folder):

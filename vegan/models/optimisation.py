@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from vegan.errors import InputError
-from vegan.maths.devices import as_stored
+from vegan.maths.devices import as_stored, beside
 from vegan.maths.muon import MuonAdamW
 from vegan.models.recipe import Recipe
 
@@ -135,10 +135,12 @@ def share(trainer: Trainer, parameters: list[Tensor], networks: Iterable[nn.Modu
     """Average the gradients, and copy the first process's buffers of `networks`, in one message."""
     if trainer.world_size == 1:
         return
-    for parameter in parameters:
-        if parameter.grad is None:
-            parameter.grad = torch.zeros_like(parameter)
-    gradients = [each.grad for each in parameters if each.grad is not None]
+    parameters = [each for each in parameters if each.requires_grad]
+    gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
+    if not gradients:
+        return
+    reached = beside(gradients[0], [float(each.grad is not None) for each in parameters])
+    gradients.append(reached)
     buffers = [each for net in networks for each in net.buffers() if each.is_floating_point()]
     torch._foreach_div_(gradients, trainer.world_size)
     sent = buffers if trainer.is_global_zero else [torch.zeros_like(each) for each in buffers]
@@ -147,6 +149,10 @@ def share(trainer: Trainer, parameters: list[Tensor], networks: Iterable[nn.Modu
     targets = [as_stored(each) for each in gradients + buffers]
     for target, part in zip(targets, total.split([t.numel() for t in targets]), strict=True):
         target.copy_(part.view_as(target))
+    # A weight that no process reached keeps no gradient, or weight decay would shrink it.
+    for place, parameter in enumerate(parameters):
+        if parameter.grad is None and reached[place]:
+            parameter.grad = gradients[place]
 
 
 @contextmanager
