@@ -97,7 +97,8 @@ def test_rejection_works_from_the_file_alone(tmp_path):
 
 def test_beta_zero_is_the_baseline_and_reweighting_starts_when_asked():
     never, zero, late = (
-        fit_gaussians(beta=beta, reweight_from=start) for beta, start in ((1, 1), (0, 0), (1, 0.9))
+        fit_gaussians(beta=beta, reweight_from=start)
+        for beta, start in ((1, 1), (0, 0.5), (1, 0.9))
     )
     assert same_weights(zero.critic, never.critic)
     assert not same_weights(late.critic, never.critic)

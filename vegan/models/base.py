@@ -86,6 +86,21 @@ class ConditionalGAN(LightningModule):
         """The terms of the losses, chosen once the networks and the data are there."""
         return [Objective(self)]
 
+    def idle_options(self) -> dict[str, str]:
+        """The options that have no effect on this run, each with the reason."""
+        recipe, idle = self.recipe, {}
+        if not self.optimisation.trains("critic"):
+            idle |= dict.fromkeys(["critic_lr", "critic_steps"], "the critic has nothing to learn")
+        if not self._augments:
+            idle["augment"] = "only the default critics of images augment what they see"
+        if recipe.muon and not self.optimisation.uses_muon:
+            idle["muon"] = "the networks name no hidden matrices"
+        if not recipe.keep_best:
+            idle["patience"] = "no best state is kept"
+        if self.options["keep_best"] and not recipe.keep_best:
+            idle["keep_best"] = "no labels are held out when some rows lack one"
+        return idle
+
     def draw(self, batch: Batch) -> Tensor:
         """The step's one generator pass. Both losses get its result as `fake`."""
         return self.objectives[0].draw(batch)
@@ -147,7 +162,7 @@ class ConditionalGAN(LightningModule):
         self.trained, self.metadata = trained, trained.training
 
     def _build(self, schema: Schema, recipe: Recipe) -> None:
-        self.recipe = recipe.overridden(self.options)
+        self.recipe, self._usual = recipe.overridden(self.options), recipe.settings
         with seeded(self.seed, "weights"):
             self.build_networks(schema.layout)
         if self.generator.members > 1 and list(self.critic.parameters()):
@@ -170,6 +185,11 @@ class ConditionalGAN(LightningModule):
         self.plan, self.trained = Plan.of(self.trainer, self.recipe, self.data), None
         self.trainer.should_stop |= self.global_step >= self.plan.steps
         self._augments = [each for each in self.critic.modules() if isinstance(each, Augment)]
+        given = {**self.hparams, **self.options}
+        for name, reason in self.idle_options().items():
+            # A saved config may list an option at the value that the run has anyway.
+            if given.get(name) not in (None, self._usual.get(name)):
+                raise InputError(f"--model.{name} has no effect here, as {reason}; leave it out")
         for objective in self.objectives:
             objective.start()
         if self.recipe.compile:
@@ -332,6 +352,7 @@ class ConditionalGAN(LightningModule):
             usual = self.default_recipe(schema.layout, rows)
             recipe = replace(usual, generator=recipe.generator, weights=recipe.weights)
         self._build(schema, recipe)
+        self._usual |= {name: value for name, value in before.items() if value is not None}
         self.ema, self.best = EMA(self.generator), BestState(self.generator)
         if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
             raise InputError("the checkpoint holds other networks than these options describe")

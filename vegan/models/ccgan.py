@@ -6,6 +6,7 @@ from typing import Any, Literal
 from torch import Tensor
 
 from vegan.data import Batch
+from vegan.errors import InputError
 from vegan.maths.losses import as_fake, as_real
 from vegan.maths.vicinity import Box, Gaussian, largest_gap, pick, silverman_bandwidth
 from vegan.models.base import ConditionalGAN
@@ -30,6 +31,8 @@ class CcGAN(ConditionalGAN):
         **options: Any,
     ) -> None:
         super().__init__(**options)
+        if kappa and gaps != 1:
+            raise InputError("--model.gaps has no effect where kappa is given; leave it out")
         self.hard, self.sigma, self.kappa, self.gaps = vicinity == "hard", sigma, kappa, gaps
 
     def on_fit_start(self) -> None:

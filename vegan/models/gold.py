@@ -16,6 +16,7 @@ from vegan.objectives.gold import Gold
 from vegan.objectives.pseudo_labels import PoolPairTerm, PseudoLabelled
 from vegan.sampling.sampler import Sampler
 
+LAMBDA_C, HALFWAY = 0.1, 0.5
 WEIGHTS = {"exact_weight": 2.0, "consistency": 1.0, "guidance": 1.0, "moment_share": 0.25}
 
 
@@ -43,9 +44,9 @@ class GoldACGAN(MomentMatched):
     def __init__(
         self,
         head: Literal["acgan", "projection", "2k"] = "2k",
-        lambda_c: float = 0.1,
+        lambda_c: float = LAMBDA_C,
         beta: float = 0.0,
-        reweight_from: float = 0.5,
+        reweight_from: float = HALFWAY,
         exact_weight: float | None = None,
         uniform_classes: bool = False,
         consistency: float | None = None,
@@ -82,6 +83,21 @@ class GoldACGAN(MomentMatched):
             *([(PoolPairTerm if consistency else PairTerm)(self, exact)] if exact else []),
             *self.moment_objectives(exact if images else 0),
         ]
+
+    def idle_options(self) -> dict[str, str]:
+        idle = super().idle_options() | {"rejection": "GoldACGAN always stores its critic"}
+        weights = self.recipe.weights
+        if not self.generator.layout.is_image:
+            idle |= dict.fromkeys(["guidance", "consistency"], "it is for images")
+        if weights["guidance"] and self.head != "2k":
+            idle["guidance"] = "it needs the head 2k"
+        if weights["consistency"] and not len(self.data.unlabelled_rows()):
+            idle["consistency"] = "every row has a label"
+        if self.lambda_c != LAMBDA_C and self.head != "acgan":
+            idle["lambda_c"] = "it needs the head acgan"
+        if self.reweight_from != HALFWAY and not self.beta:
+            idle["reweight_from"] = "beta is 0"
+        return idle
 
     def on_fit_end(self) -> None:
         device = self.trainer.strategy.root_device

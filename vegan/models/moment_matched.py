@@ -22,3 +22,10 @@ class MomentMatched(ConditionalGAN):
     def moment_objectives(self, exact_weight: float) -> list[Objective]:
         weight = exact_weight * self.recipe.weights["moment_share"]
         return [Moments(self, weight)] if weight and Moments.suits(self.data) else []
+
+    def idle_options(self) -> dict[str, str]:
+        idle, images = super().idle_options(), self.generator.layout.is_image
+        matched = any(isinstance(each, Moments) for each in self.objectives)
+        if not matched and (self.recipe.weights["moment_share"] or not images):
+            idle["moment_share"] = "it needs exact_weight, and 1,000 images that all have labels"
+        return idle

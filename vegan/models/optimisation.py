@@ -74,6 +74,10 @@ class Optimisation:
             if list(network.parameters())
         }
 
+    @property
+    def uses_muon(self) -> bool:
+        return any(isinstance(optimizer, MuonAdamW) for optimizer in self.optimizers)
+
     def trains(self, role: Role) -> bool:
         return role in self.optimizers.values()
 

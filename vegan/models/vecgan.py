@@ -79,3 +79,13 @@ class VECGAN(MomentMatched):
             PairTerm(self, weights["exact_weight"]),
             *self.moment_objectives(weights["exact_weight"]),
         ]
+
+    def idle_options(self) -> dict[str, str]:
+        idle, layout = super().idle_options(), self.generator.layout
+        if not layout.is_image:
+            idle |= dict.fromkeys(WEIGHTS, "it is for images")
+        elif layout.labels.continuous and self.recipe.weights["guidance"]:
+            idle["guidance"] = "it needs labels that are all classes"
+        if layout.is_image and not layout.labels.continuous and self.options["own_row_weight"]:
+            idle["own_row_weight"] = "it needs a continuous label"
+        return idle

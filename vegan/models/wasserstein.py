@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from vegan.errors import InputError
 from vegan.models.base import ConditionalGAN
 from vegan.models.recipe import Recipe
 from vegan.nets.catalogue import NetworkConfig
@@ -32,4 +33,6 @@ class WassersteinCGAN(ConditionalGAN):
 
     def make_objectives(self) -> list[Objective]:
         barron = self.recipe.critic.name == "BarronCritic"
+        if barron and self.gradient_penalty:
+            raise InputError("--model.gradient_penalty has no effect on BarronCritic; leave it out")
         return [Barron(self) if barron else Wasserstein(self, self.gradient_penalty)]
