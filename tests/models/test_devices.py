@@ -75,6 +75,21 @@ def test_distances_keep_full_precision_under_autocast():
     assert mixed == terms()
 
 
+def test_the_backward_pass_keeps_full_precision_too():
+    """Dark images lie near one another and far from 0, so their distances are hard to round."""
+    drawn, real = (-0.95 + 0.02 * torch.randn(16, 1024) for _ in range(2))
+    weights, seen = 1 - torch.eye(16), []
+
+    class Dark(VECGAN):
+        def generator_loss(self, batch, fake):
+            seen.append(drawn.clone().requires_grad_())
+            return super().generator_loss(batch, fake) + pair_term(seen[0], real, weights)
+
+    fit_table(tiny_data(Dark, False), steps=1, model=Dark(), trainer={"precision": "bf16-mixed"})
+    (expected,) = torch.autograd.grad(pair_term(drawn.requires_grad_(), real, weights), drawn)
+    torch.testing.assert_close(seen[0].grad.cpu(), expected, rtol=1e-4, atol=1e-6)
+
+
 def test_compiling_changes_neither_the_weights_nor_their_names(monkeypatch):
     graphs = []
     backend = lambda graph, inputs: graphs.append(graph) or graph.forward  # noqa: E731

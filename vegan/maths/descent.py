@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LinearLR, MultiStepLR
 
+from vegan.maths.devices import without_autocast
+
 
 def descend(
     network: nn.Module,
@@ -24,7 +26,9 @@ def descend(
     for step in range(steps):
         yield step
         optimizer.zero_grad()
-        loss(step).backward()
+        value = loss(step)
+        with without_autocast(value.device):
+            value.backward()
         optimizer.step()
         schedule.step()
     yield steps

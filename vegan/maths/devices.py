@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -25,6 +26,12 @@ def beside(like: Tensor, values: Any) -> Tensor:
 def as_stored(tensor: Tensor) -> Tensor:
     """A view that is contiguous for channels-last weights, which spares transposing copies."""
     return tensor.permute(0, 2, 3, 1) if tensor.ndim == 4 else tensor
+
+
+def without_autocast(device: torch.device) -> AbstractContextManager:
+    """For a backward pass or a step. Autocast would lower products that ran in full precision."""
+    available = torch.amp.is_autocast_available(device.type)
+    return torch.autocast(device.type, enabled=False) if available else nullcontext()
 
 
 def full_precision[**P](function: Callable[P, Tensor]) -> Callable[P, Tensor]:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from vegan.maths.devices import as_stored, has_bfloat16
+from vegan.maths.devices import as_stored, has_bfloat16, without_autocast
 
 LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315
 
@@ -71,7 +71,8 @@ class MuonAdamW(torch.optim.AdamW):
             if matrix.grad is not None:
                 by_shape.setdefault(matrix.shape, []).append(matrix)
         for matrices in by_shape.values():
-            self._move(matrices, group)
+            with without_autocast(matrices[0].device):
+                self._move(matrices, group)
         super().step()
         return loss
 

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from vegan.errors import InputError
-from vegan.maths.devices import as_stored, beside
+from vegan.maths.devices import as_stored, beside, without_autocast
 from vegan.maths.muon import MuonAdamW
 from vegan.models.recipe import Recipe
 
@@ -82,7 +82,8 @@ class Optimisation:
         return role in self.optimizers.values()
 
     def backward(self, loss: Tensor, accumulate: int) -> None:
-        with getattr(self.model.trainer.strategy, "block_backward_sync", nullcontext)():
+        unshared = getattr(self.model.trainer.strategy, "block_backward_sync", nullcontext)
+        with unshared(), without_autocast(loss.device):
             self.model.manual_backward(loss / accumulate if accumulate > 1 else loss)
 
     def step(self, role: Role, rate: float) -> None:
