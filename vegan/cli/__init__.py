@@ -48,6 +48,12 @@ def main(argv: list[str] | None = None) -> None:
         log.removeHandler(handler)
 
 
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    for role in ("generator", "critic"):
+        text = f"your own {role}, if the model uses one"
+        parser.add_argument(f"--{role}", metavar="MODULE.CLASS", help=text)
+
+
 def _import_quickly(name: str) -> ModuleType:
     """Importing torch makes a million lasting objects, and collecting among them wastes a second.
 

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from vegan.cli.own_networks import add_network_options, load_model
+from vegan.cli import add_network_options
 from vegan.errors import InputError
+from vegan.sampling.sampler import Sampler
 
 
 def main(argv: list[str]) -> None:
@@ -17,5 +18,5 @@ def main(argv: list[str]) -> None:
     options = parser.parse_args(argv[1:])
     if options.out.suffix.lower() != ".onnx" or options.out.resolve() == options.model.resolve():
         raise InputError(f"{options.out}: --out names an .onnx file, other than the model")
-    load_model(options.model, options.generator, options.critic).export(options.out)
+    Sampler.load(options.model, options.generator, options.critic).export(options.out)
     print(f"Wrote {options.out}.")

@@ -9,7 +9,7 @@ from typing import get_args
 import pandas as pd
 from omegaconf import OmegaConf
 
-from vegan.cli.own_networks import add_network_options, load_model
+from vegan.cli import add_network_options
 from vegan.data import ImageFolder
 from vegan.errors import InputError
 from vegan.io.files import replacing
@@ -42,7 +42,7 @@ def main(argv: list[str]) -> None:
     if taken := [path for path in (out, sheet) if path.exists()]:
         raise InputError(f"{taken[0]}: exists, and may hold your work; choose another --out")
 
-    model = load_model(options.run, options.generator, options.critic)
+    model = Sampler.load(options.run, options.generator, options.critic)
     if not isinstance(model.rejector, Rejector):
         raise InputError(f"{options.run}: queries need the class critic that only GoldACGAN saves")
     folder = _run_data(options.run, model)

@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 from tqdm import tqdm
 
-from vegan.cli.own_networks import add_network_options, load_model
+from vegan.cli import add_network_options
 from vegan.columns.cells import type_cells
 from vegan.columns.codecs import Images
 from vegan.columns.kinds import find_column
@@ -19,6 +19,7 @@ from vegan.errors import InputError, blame
 from vegan.io.tables import Form, check_table_path, read_table, write_table
 from vegan.sampling.conditions import as_frame
 from vegan.sampling.images import check_image_path, write_images
+from vegan.sampling.sampler import Sampler
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -55,7 +56,7 @@ def main(argv: list[str]) -> None:
     if options.n is not None and options.n < 1:
         raise InputError(f"--n must be at least 1, not {options.n}")
     _protect_inputs(options)
-    model, n = load_model(options.model, options.generator, options.critic), options.n or 1
+    model, n = Sampler.load(options.model, options.generator, options.critic), options.n or 1
     schema, request = model.schema, (options.seed, options.rejection)
     frame = _conditions(options, schema)
     count = len(frame) * (len(options.quantiles) if options.quantiles else n)

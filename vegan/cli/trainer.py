@@ -15,7 +15,6 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from omegaconf import OmegaConf
 
 from vegan.cli.arguments import NAME_OPTIONS, append_more_labels, quote_names, run_config
-from vegan.cli.own_networks import load_model
 from vegan.data import VicinalDataModule
 from vegan.errors import InputError
 from vegan.metrics.options import JudgeOptions
@@ -179,7 +178,7 @@ class TrainerCLI(LightningCLI):
         return folder
 
     def _load(self, path: Path) -> Sampler:
-        return load_model(path, self.model.options["generator"], self.model.options["critic"])
+        return Sampler.load(path, self.model.options["generator"], self.model.options["critic"])
 
     def _saved_config(self) -> dict[str, Any]:
         """Without the folder and with absolute paths, so that a run can be moved."""

@@ -53,6 +53,10 @@ class Codec(ABC):
     def join(self, parts: Iterable[Any]) -> Any:
         """Several results of `present` as one."""
 
+    def as_items(self, outputs: Tensor) -> Tensor:
+        """A generator's outputs as a `Dataset` would hold them."""
+        return self.values(outputs).float()
+
     def stored(self, outputs: Tensor) -> Tensor:
         """A generator's outputs in the form in which training rows are kept."""
         return outputs
@@ -82,6 +86,9 @@ class ImageCodec(Codec):
     def join(parts: Iterable[Images]) -> Images:
         images, conditions = zip(*parts, strict=True)
         return Images(np.concatenate(images), pd.concat(conditions, ignore_index=True))
+
+    def as_items(self, outputs: Tensor) -> Tensor:
+        return (outputs + 1) / 2
 
     def stored(self, outputs: Tensor) -> Tensor:
         return as_bytes(outputs)

@@ -77,6 +77,10 @@ class PreparedData:
         return batch
 
     def validation_batch(self) -> Batch:
+        if valid := self.source.valid:
+            rng, valid = stream(self.seed, "validation rows"), valid.with_labels()
+            rows = torch.randperm(len(valid), generator=rng)[:MAX_VALID_ROWS]
+            return self.batch(valid[rows.repeat(self.needs.members)], self.needs.members)
         return self._dealt(self.split.valid, MAX_VALID_ROWS)
 
     def test_batch(self) -> Batch:

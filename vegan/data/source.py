@@ -65,6 +65,7 @@ class Source:
         revealed: A mask of rows whose labels are never hidden.
         name, test_name: Where the rows came from, for messages and the report.
         left_out: Which of the file's rows are not among `rows`, in words.
+        valid: Separate validation rows. Without them, some of `rows` are held out.
     """
 
     schema: Schema
@@ -77,10 +78,11 @@ class Source:
     name: str = "the data"
     test_name: str = "the test set"
     left_out: str = ""
+    valid: Rows | None = None
 
     @cached_property
     def has_missing(self) -> bool:
-        parts = [self.rows, self.test] if self.test else [self.rows]
+        parts = filter(None, (self.rows, self.test, self.valid))
         return any(p.outputs.is_floating_point() and p.outputs.sum().isnan() for p in parts)
 
     @cached_property

@@ -1,6 +1,7 @@
 """A user's table."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,9 @@ class Table(FileDataModule):
         **options: Any,
     ) -> None:
         super().__init__(**options)
+        for table in (path, test_path):
+            if not isinstance(table, str | os.PathLike | pd.DataFrame | None):
+                raise InputError(f"a table is a path or a DataFrame, not {type(table).__name__}")
         self.path, self.test_path, self.split_by = path, test_path, split_by
         self.labels, self.outputs, self.ignore = map(as_names, (labels, outputs, ignore))
         self.periods, self.categories = as_periods(periods), as_names(categories)
@@ -77,8 +81,8 @@ class Table(FileDataModule):
                 frame, _ = usable_rows(frame, *self._columns(frame, schema), unlabelled=False)
                 test = Rows(schema.encode_labels(frame), schema.table.encode(frame))
                 refuse_overlap(rows, test)
-        names = {"name": name, "test_name": test_name, "left_out": left_out}
-        return Source(schema, rows, test, groups, ordered, None, None, **names)
+        names: dict = {"name": name, "test_name": test_name, "left_out": left_out}
+        return Source(schema, rows, test, groups, ordered, **names)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):

@@ -31,6 +31,8 @@ class TorchDataset(VicinalDataModule):
         periods: Labels that wrap, with their periods.
         categories: Other columns of numbers to treat as categories.
         size: For images, the side in pixels, from 16 to 128. By default their own, up to 64.
+        valid_dataset: Items that choose the best state, in place of some held out.
+        test_dataset: Items for testing alone, in place of some held out.
     """
 
     def __init__(
@@ -39,23 +41,30 @@ class TorchDataset(VicinalDataModule):
         periods: Periods = None,
         categories: Names = None,
         size: int | None = None,
+        valid_dataset: Dataset | None = None,
+        test_dataset: Dataset | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self.dataset: Any = dataset
+        self.dataset: Any = dataset() if isinstance(dataset, type) else dataset
+        self.held = valid_dataset, test_dataset
         self.periods, self.categories, self.size = as_periods(periods), as_names(categories), size
 
     def load(self, schema: Schema | None) -> Source:
         name = type(self.dataset).__name__
         with blame(name):
-            if not hasattr(self.dataset, "__len__") or not len(self.dataset):
+            if not (hasattr(self.dataset, "__len__") and len(self.dataset)):
                 raise InputError("needs a length above 0")
             if not isinstance(first := self.dataset[0], tuple | list) or len(first) != 2:
                 raise InputError("an item must be a pair, (output, label)")
             is_image = isinstance(first[0], Image.Image) or np.ndim(first[0]) > 1
             if schema and bool(schema.image) != is_image:
                 raise InputError("the model was trained on another kind of output")
-            return Source(*(self._images if is_image else self._table)(schema), name=name)
+            schema, rows = (self._images if is_image else self._table)(schema)
+        valid, test = (
+            None if each is None else TorchDataset(each).load(schema).rows for each in self.held
+        )
+        return Source(schema, rows, test, name=name, valid=valid)
 
     def _images(self, schema: Schema | None) -> tuple[Schema, Rows]:
         given: list[Any] = [None] * len(self.dataset)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import torch
-from lightning import LightningDataModule, Trainer
+from lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader
 
@@ -79,11 +79,14 @@ class VicinalDataModule(LightningDataModule):
 
     def prepare(self, needs: Needs) -> PreparedData:
         """Split the rows that were read, and choose their vicinity."""
-        source, validation = self.source, needs.validation or self.validation
+        source, validation = (
+            self.source,
+            needs.validation or self.validation or bool(self.source.valid),
+        )
         needs = Needs(needs.members, validation, self.batch_size or needs.batch_size)
         if not (self._prepared and self._prepared.needs == needs):
             space = source.schema.layout.labels
-            split = split_rows(source, needs.members, validation, self.seed)
+            split = split_rows(source, needs.members, validation and not source.valid, self.seed)
             bandwidth = self.bandwidth or paper_bandwidth(len(source.rows), space.continuous)
             vicinity = VICINITIES[self.kernel](space, bandwidth)
             known = choose_known(source, split.train[0], self.labelled)
@@ -113,6 +116,8 @@ class VicinalDataModule(LightningDataModule):
     def test_dataloader(self) -> DataLoader:
         return _serve([self.prepared.test_batch()])
 
+    predict_dataloader = test_dataloader
+
     def state_dict(self) -> dict[str, Any]:
         data = self.prepared
         return {"fingerprint": data.fingerprint, "known": data.known, "labelled": self.labelled}
@@ -139,10 +144,3 @@ class VicinalDataModule(LightningDataModule):
 
 def _serve(batches: Any) -> DataLoader:
     return DataLoader(batches, batch_size=None)
-
-
-def attached_data(trainer: Trainer) -> VicinalDataModule:
-    data = getattr(trainer, "datamodule", None)
-    if not isinstance(data, VicinalDataModule):
-        raise InputError("pass one of vegan's data modules, such as Table, as `datamodule`")
-    return data

@@ -17,7 +17,7 @@ from vegan.errors import InputError, blame
 from vegan.io.files import replacing
 from vegan.io.images import SIDES
 from vegan.io.migrations import FORMAT_VERSION, migrate_model
-from vegan.nets.catalogue import BUILT_IN, NetworkConfig
+from vegan.nets.catalogue import BUILT_IN, NetworkConfig, find_network
 from vegan.nets.layout import Layout
 
 FILE_NAME = "model.safetensors"
@@ -65,10 +65,11 @@ def build(
     role: str,
     config: NetworkConfig,
     layout: Layout,
-    own: type[nn.Module] | None,
+    own: type[nn.Module] | str | None,
     tensors: dict[str, Tensor],
 ) -> Any:
     """A user's class comes from the caller, never from the file."""
+    own = find_network(own) if isinstance(own, str) else own
     net = BUILT_IN.get(config.name, own)
     if net is None:
         raise InputError(

@@ -6,24 +6,26 @@ from typing import Any, ClassVar
 
 import torch
 from lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
 from vegan.columns.schema import Schema
 from vegan.data import Batch, Needs, PreparedData, VicinalDataModule
-from vegan.data.vicinal import attached_data
+from vegan.data.plain_loaders import attached_data
 from vegan.errors import InputError
-from vegan.io.migrations import FORMAT_VERSION, migrate_checkpoint
 from vegan.maths.seeds import of_rank, seeded
 from vegan.models.averaging import EMA, BestState
 from vegan.models.calibration import calibrate
+from vegan.models.checkpoint import SavedRun, check_shapes
 from vegan.models.optimisation import Optimisation, Role, check_trainer, frozen, muon_parts
 from vegan.models.plan import Plan
 from vegan.models.recipe import Options, Recipe, image_recipe, table_recipe
 from vegan.models.rejectors import fit_vicinal_rejector
+from vegan.nets.catalogue import network_name
 from vegan.nets.generator import Generator
 from vegan.nets.layers import Augment
 from vegan.nets.layout import Layout
 from vegan.objectives import Objective
+from vegan.sampling.conditions import Conditions, as_frame
 from vegan.sampling.sampler import Sampler
 
 
@@ -35,9 +37,9 @@ class ConditionalGAN(LightningModule):
     `global_step` counts generator updates.
 
     Args:
-        generator: A built-in network's name, or the import path of a `Generator`.
+        generator: A built-in network's name, or a `Generator` class or its import path.
         generator_args: The generator's own options.
-        critic: A built-in network's name, or the import path of a module.
+        critic: A built-in network's name, or a module's class or its import path.
         critic_args: The critic's own options.
         options: Any of `Options`.
     """
@@ -52,18 +54,20 @@ class ConditionalGAN(LightningModule):
 
     def __init__(
         self,
-        generator: str | None = None,
+        generator: str | type[nn.Module] | None = None,
         generator_args: dict[str, Any] | None = None,
-        critic: str | None = None,
+        critic: str | type[nn.Module] | None = None,
         critic_args: dict[str, Any] | None = None,
         **options: Any,
     ) -> None:
         super().__init__()
         given = Options(**options)
         self.options: dict[str, Any] = asdict(given)
-        self.options |= {"generator": generator, "generator_args": generator_args}
-        self.options |= {"critic": critic, "critic_args": critic_args}
+        names = {"generator": network_name(generator), "critic": network_name(critic)}
+        self.options |= names | {"generator_args": generator_args, "critic_args": critic_args}
         self.save_hyperparameters()
+        self.hparams.update(names)  # a class would not load safely
+        self._hparams_initial = copy.copy(self.hparams)
         self.automatic_optimization = False
         self.seed, self.accelerated = torch.initial_seed(), False
         self.schema: Schema | None = None
@@ -88,7 +92,8 @@ class ConditionalGAN(LightningModule):
 
     def idle_options(self) -> dict[str, str]:
         """The options that have no effect on this run, each with the reason."""
-        recipe, idle = self.recipe, {}
+        recipe = self.recipe
+        idle: dict[str, str] = {}
         if not self.optimisation.trains("critic"):
             idle |= dict.fromkeys(["critic_lr", "critic_steps"], "the critic has nothing to learn")
         if not self._augments:
@@ -171,9 +176,10 @@ class ConditionalGAN(LightningModule):
 
     def setup(self, stage: str) -> None:
         strategy = self.trainer.strategy
-        check_trainer(self.trainer)
-        accelerated = strategy.root_device.type == "cuda"
-        self.prepare(attached_data(self.trainer), strategy.broadcast(self.seed), accelerated)
+        if datamodule := attached_data(self.trainer):
+            check_trainer(self.trainer)
+            accelerated = strategy.root_device.type == "cuda"
+            self.prepare(datamodule, strategy.broadcast(self.seed), accelerated)
         if stage == "fit":
             self.metadata = self.data.metadata(earlier=self.metadata)
 
@@ -298,9 +304,40 @@ class ConditionalGAN(LightningModule):
     # After training
 
     @property
+    def fitted_schema(self) -> Schema:
+        if self.schema is None:
+            raise InputError("the model has not been fitted")
+        return self.schema
+
+    @property
     def chosen(self) -> Generator:
         """The best state, or the EMA if nothing was validated."""
         return (self.ema if self.best.lowest is None else self.best).generator
+
+    def forward(self, labels: Conditions, noise: Tensor | None = None) -> Tensor:
+        """One draw for each label: a row in the table's own units, or an image in [0, 1].
+
+        The labels are in their own units too, in any form that `Sampler.sample` takes. A drawn
+        category is its place in the column's values. `noise` is (rows, latent), standard normal.
+        """
+        schema = self.fitted_schema
+        return self._items(schema.encode_labels(as_frame(labels, schema)).to(self.device), noise)
+
+    def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
+        """`forward`, for batches of labels or of (output, label)."""
+        with seeded(self.seed, "predict", self.global_rank, batch_idx, device=self.device):
+            if isinstance(batch, Batch):
+                return self._items(batch.labels, None)
+            return self(batch[-1] if isinstance(batch, list | tuple) else batch)
+
+    def _items(self, labels: Tensor, noise: Tensor | None) -> Tensor:
+        generator = self.chosen
+        if noise is None:
+            return self.fitted_schema.codec.as_items(generator.draw_mixed(labels)[:, 0])
+        if noise.shape != (shape := (len(labels), generator.latent)):
+            raise InputError(f"the noise has the shape {shape}, not {tuple(noise.shape)}")
+        turns = torch.arange(len(labels), device=self.device) % generator.members
+        return self.fitted_schema.codec.as_items(generator.by_members(noise, labels, turns))
 
     def test_step(self, batch: Batch, batch_idx: int) -> None:
         """The energy score alone. The `Judge` callback adds the other metrics and the report."""
@@ -310,14 +347,13 @@ class ConditionalGAN(LightningModule):
 
     def sampler(self, latest: bool = False) -> Sampler:
         """A copy on the CPU, to draw from or to save: the best state, or else the `latest` one."""
-        if self.schema is None:
-            raise InputError("the model has not been fitted")
+        schema = self.fitted_schema
         if self.trained and not latest:
             return self.trained
         steps = self.best.step.tolist() if self.recipe.keep_best else None
         metadata = {"model": type(self).__name__, "best_steps": steps, **self.metadata}
         generator = copy.deepcopy(self.ema.generator if latest else self.chosen).cpu()
-        return Sampler(self.schema, generator, self.saved_recipe.generator, metadata)
+        return Sampler(schema, generator, self.saved_recipe.generator, metadata)
 
     @property
     def saved_recipe(self) -> Recipe:
@@ -327,23 +363,18 @@ class ConditionalGAN(LightningModule):
         return replace(self.recipe, generator=generator, critic=critic)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["vegan"] = {
-            "format_version": FORMAT_VERSION,
-            "schema": self.schema and self.schema.to_plain(),
-            "recipe": asdict(self.saved_recipe),
-            "seed": self.seed,
-            "metadata": self.metadata,
-            "objectives": {type(each).__name__: each.state_dict() for each in self.objectives},
-        }
+        states = {type(each).__name__: each.state_dict() for each in self.objectives}
+        saved = SavedRun(self.fitted_schema, self.saved_recipe, self.seed, self.metadata, states)
+        saved.write(checkpoint)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.resume(checkpoint, self.datamodule if self._trainer else None)
+        self.resume(checkpoint, getattr(self, "datamodule", None) if self._trainer else None)
 
     def resume(self, checkpoint: dict[str, Any], datamodule: VicinalDataModule | None) -> None:
         """Build the checkpoint's networks, ready for its weights, and check the data against it."""
-        saved = migrate_checkpoint(checkpoint)["vegan"]
-        self.seed, self.metadata, self.trained = saved["seed"], saved["metadata"], None
-        schema, recipe = Schema.from_plain(saved["schema"]), Recipe.from_plain(saved["recipe"])
+        saved = SavedRun.read(checkpoint)
+        self.seed, self.metadata, self.trained = saved.seed, saved.metadata, None
+        schema, recipe = saved.schema, saved.recipe
         # The saved recipe holds, unless an option has changed that only `default_recipe` knows.
         before = checkpoint.get("hyper_parameters", {})
         own = (self.hparams.keys() & before.keys()) - self.options.keys()
@@ -354,20 +385,18 @@ class ConditionalGAN(LightningModule):
         self._build(schema, recipe)
         self._usual |= {name: value for name, value in before.items() if value is not None}
         self.ema, self.best = EMA(self.generator), BestState(self.generator)
-        if _shapes(self.state_dict()) != _shapes(checkpoint["state_dict"]):
-            raise InputError("the checkpoint holds other networks than these options describe")
+        check_shapes(self.state_dict(), checkpoint["state_dict"])
         if datamodule:
             self.prepare(datamodule)
+            if self._trainer and self.trainer.state.fn != "fit":
+                checkpoint.pop(type(datamodule).__qualname__, None)  # any rows may be scored
+                return
             datamodule.load_state_dict(checkpoint.get(type(datamodule).__qualname__, {}))
             for objective in self.objectives:
-                objective.load_state_dict(saved["objectives"].get(type(objective).__name__, {}))
+                objective.load_state_dict(saved.objectives.get(type(objective).__name__, {}))
 
 
 def _total(terms: list[Tensor | float], role: str) -> Tensor:
     if not (tensors := [term for term in terms if isinstance(term, Tensor)]):
         raise NotImplementedError(f"define {role}_loss")
     return sum(tensors[1:], tensors[0])
-
-
-def _shapes(state: dict[str, Any]) -> dict[str, torch.Size]:
-    return {name: value.shape for name, value in state.items() if "_extra_state" not in name}

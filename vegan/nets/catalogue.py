@@ -21,6 +21,7 @@ from vegan.nets.retired import ConvGenerator, ImageCritic
 GENERATORS = EnsembleGenerator, PaperGenerator, ResidualGenerator, ConvGenerator, PosterGenerator
 CRITICS = ExactCritic, BarronCritic, TableCritic, ResidualCritic, ImageCritic, ClassCritic
 BUILT_IN: dict[str, type[nn.Module]] = {net.__name__: net for net in (*GENERATORS, *CRITICS)}
+_GIVEN: dict[str, type[nn.Module]] = {}
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,21 @@ class NetworkConfig:
         return replace(self, args=defaults | self.args)
 
 
+def network_name(network: str | type[nn.Module] | None) -> str | None:
+    """The name under which a class is saved. It is then found even if it cannot be imported."""
+    if network is None or isinstance(network, str):
+        return network
+    if not isinstance(network, type):
+        raise InputError(f"give a network's class or its name, not a {type(network).__name__}")
+    if network in BUILT_IN.values():
+        return network.__name__
+    _GIVEN[name := f"{network.__module__}.{network.__qualname__}"] = network
+    return name
+
+
 def find_network(name: str) -> type[nn.Module]:
-    if name in BUILT_IN:
-        return BUILT_IN[name]
+    if known := BUILT_IN.get(name) or _GIVEN.get(name):
+        return known
     if "." not in name:
         raise InputError(f"there is no network {name!r}; {suggest(name, BUILT_IN)}")
     try:

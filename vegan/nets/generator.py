@@ -57,7 +57,8 @@ class Generator(nn.Module):
         if self.members == 1:
             return self(noise, labels)
         every = self(noise.repeat(self.members, 1), labels.repeat(self.members, 1))
-        return every.index_select(0, members * noise.shape[0] + torch.arange(noise.shape[0]))
+        rows = torch.arange(noise.shape[0], device=noise.device)
+        return every.index_select(0, members * noise.shape[0] + rows)
 
     def draw(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
         """n draws for each row, from the member that the row is dealt to."""

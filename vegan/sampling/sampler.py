@@ -162,8 +162,8 @@ class Sampler:
     def load(
         cls,
         path: str | Path,
-        generator: type[nn.Module] | None = None,
-        critic: type[nn.Module] | None = None,
+        generator: type[nn.Module] | str | None = None,
+        critic: type[nn.Module] | str | None = None,
     ) -> Self:
         """Open a model file, or a run's folder. A user's own network classes must be given."""
         path = _model_path(path)
