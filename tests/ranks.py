@@ -10,6 +10,7 @@ from pathlib import Path
 import lightning
 import torch
 
+from examples.own_parts import Perceptron
 from vegan import CcGAN
 from vegan.cli import main
 
@@ -33,13 +34,20 @@ class Record(lightning.Callback):
         )
 
 
-class PartlyFrozen(CcGAN):
-    """With weights that are frozen, that no loss reaches, and that one process alone reaches."""
+class PartlyFrozen(Perceptron):
+    """With a weight that is frozen, and one that no loss reaches."""
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.frozen = torch.nn.Parameter(torch.ones(1), requires_grad=False)
+        self.unused = torch.nn.Parameter(torch.ones(1))
+
+
+class Lopsided(CcGAN):
+    """With a weight that only the second process's loss reaches."""
 
     def build_networks(self, layout):
         super().build_networks(layout)
-        self.generator.frozen = torch.nn.Parameter(torch.ones(1), requires_grad=False)
-        self.generator.unused = torch.nn.Parameter(torch.ones(1))
         self.lonely = torch.nn.Parameter(torch.ones(1))
 
     def generator_loss(self, batch, fake):

@@ -11,6 +11,7 @@ import torch
 import vegan
 from tests.helpers import days_frame, free_port, same_weights, vegan_command
 from tests.pictures import shaded_folder
+from tests.ranks import PartlyFrozen
 
 pytestmark = pytest.mark.xdist_group("ranks")
 
@@ -30,7 +31,8 @@ RUNS = {
     "wasserstein": f"--model WassersteinCGAN --model.gradient_penalty 1 {TABLE} "
     "--model.critic_steps 2 --trainer.accumulate_grad_batches 2 --trainer.gradient_clip_val 1",
     "ccgan": f"--model CcGAN {TABLE}",
-    "frozen": f"--model tests.ranks.PartlyFrozen --model.weight_decay 0.5 {TABLE}",
+    "frozen": "--model tests.ranks.Lopsided --model.generator tests.ranks.PartlyFrozen "
+    f"--model.weight_decay 0.5 {TABLE}",
     "gold": f"--model GoldACGAN --model.beta 1 {IMAGES} --data.labelled 6",
     "batch_norm": f"--model GoldACGAN --model.generator PosterGenerator {IMAGES} --data.size 32 "
     "--trainer.max_steps 2 --trainer.enable_checkpointing false",
@@ -86,11 +88,13 @@ def records(folder, name):
 def test_ranks_see_different_things_and_end_alike(name, folder):
     first, second = records(folder, name)
     for seen in ("rows", "noise"):
-        assert not any(a.equal(b) for a, b in zip(first[seen], second[seen], strict=True))
+        assert {a.equal(b) for a, b in zip(first[seen], second[seen], strict=True)} == {False}
     torch.testing.assert_close(first["state"], second["state"], rtol=0, atol=0)
     assert first["known"].equal(second["known"])
     assert [each.name for each in (folder / name / "logs").iterdir()] == ["version_0"]
-    assert vegan.load(folder / name).schema.labels
+    kept = "ema" if second["state"]["best._extra_state"] is None else "best"
+    saved = vegan.load(folder / name, generator=PartlyFrozen).generator.state_dict()
+    assert all(saved[key].equal(second["state"][f"{kept}.generator.{key}"]) for key in saved)
 
 
 def test_ranks_deal_out_an_epoch_and_perturb_labels_differently(folder):
