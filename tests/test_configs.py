@@ -55,7 +55,9 @@ def test_a_study_names_distinct_cells_that_run(path, sets, here):
     kinds = {str(sorted(cell.options)): cell for cell in cells}
     for cell in kinds.values():
         config = cell.options.get("config")
-        assert run_briefly(cell.arguments, config and Path(config), sets).schema.labels
+        named = config and yaml.safe_load(Path(config).read_text())["model"]["class_path"]
+        model = run_briefly(cell.arguments, config and Path(config), sets)
+        assert model.training["model"] == cell.options.get("model", named or "VECGAN")
 
 
 def test_the_papers_grid_is_whole():

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 import vegan
 from tests.helpers import days_frame, refusal, vegan_command
@@ -67,11 +68,19 @@ def test_names_stay_text_in_the_report(days, here):
 
 
 def test_a_known_law_is_scored_against_its_truth(here):
-    vegan_command("fit --data Synthetic --trainer.max_steps 100 --run_dir run")
+    """The linear start is already close, with an L of 0.015 and a sliced W2 of 0.0135."""
+    vegan_command(
+        "fit --data Synthetic --data.rows 8000 --model.generator EnsembleGenerator "
+        "--trainer.max_steps 200 --run_dir run"
+    )
     metrics, _ = judged()
     assert metrics["spread"] == pytest.approx(1, abs=0.05)
-    assert metrics["floor_L"] < metrics["L"] < 0.03
-    assert metrics["floor_sliced_w2"] < metrics["sliced_w2"] < 0.03
+    assert metrics["floor_L"] < metrics["L"] < 0.008
+    assert metrics["floor_sliced_w2"] < metrics["sliced_w2"] < 0.012
+    model = vegan.load("run")
+    model.generator.widen(torch.full((model.generator.members,), 0.5))
+    model.save("run")
+    assert judged()[0]["spread"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_rows_that_an_earlier_model_trained_on_are_not_scored(days_run, here):

@@ -92,7 +92,7 @@ def test_a_sweeps_command_sets_its_parameters_and_logs_its_goal(path, sets, here
     for argument in lines[1][-len(sweep["parameters"]) :]:
         name, value = argument.lstrip("-").split("=")
         assert reduce(dict.get, name.split("."), config) == float(value)
-    assert vegan.load("runs/1").schema.labels
+    assert config["model"]["class_path"].split(".")[-1] == vegan.load("runs/1").training["model"]
 
 
 @pytest.mark.parametrize("path", SWEEPS, ids=lambda path: path.stem)

@@ -1,3 +1,5 @@
+from statistics import fmean
+
 import lightning
 import pytest
 import torch
@@ -8,6 +10,7 @@ from tests.pictures import shaded_folder
 from vegan import VECGAN, CcGAN, ImageFolder, Synthetic, WassersteinCGAN
 from vegan.callbacks import StopAtTStar
 from vegan.maths.bounds import t_star
+from vegan.objectives.wasserstein import Wasserstein
 
 PAPER = {"generator": "PaperGenerator", "critic": "BarronCritic", "critic_args": {"features": 32}}
 LEARNED = {
@@ -34,9 +37,13 @@ def test_each_baseline_trains_on_images(kind, tmp_path):
 
 @pytest.mark.parametrize("labels", ["temp", ["temp", "kind"]])
 def test_the_learned_critic_takes_one_label_or_several(labels, days, tmp_path):
-    fitted = fit_table(days, labels, 5, ignore="date", model=VECGAN(**PAPER))
-    fitted.save(tmp_path)
-    assert vegan.load(tmp_path).sample(days[:3][["temp", "kind"]]).load.between(800, 2500).all()
+    days["load"] = 900 + 20 * days.temp + 200 * (days.kind == "work")
+    model = VECGAN(**PAPER, lr=5e-3, critic_lr=0.01)
+    fit_table(days, labels, 150, outputs="load", model=model).save(tmp_path)
+    asked = {"temp": [5, 25, 5, 25], "kind": ["rest", "rest", "work", "work"]}
+    means = vegan.load(tmp_path).sample(asked, 500).load.to_numpy().reshape(4, -1).mean(1)
+    expected = [1100, 1500] * 2 if labels == "temp" else [1000, 1400, 1200, 1600]
+    assert means.tolist() == pytest.approx(expected, abs=80)
 
 
 def test_the_critic_sees_perturbed_labels_and_the_generator_drawn_back_ones(monkeypatch):
@@ -48,6 +55,25 @@ def test_the_critic_sees_perturbed_labels_and_the_generator_drawn_back_ones(monk
     model.generator_loss(batch, model.draw(batch))
     assert seen["generator"].equal(batch.generator_labels)
     assert seen["critic"].equal(batch.auxiliary)
+
+
+@pytest.mark.parametrize("penalty", [0, 10])
+def test_the_baselines_losses_are_equation_5(penalty):
+    """The critic is D(y, x) = x·(w·y), whose slope is |x|·‖w‖ wherever the penalty looks."""
+    model, w = WassersteinCGAN(gradient_penalty=penalty), torch.tensor([1.0, -2, 0, 2])
+    model.prepare(data := Synthetic(batch_size=16))
+    model.critic.forward = lambda outputs, labels: labels[:, 0] * (outputs @ w)
+    batch, fake = next(iter(data.train_dataloader())), torch.randn(16, 4)
+    labels = batch.labels[:, 0].tolist()
+    on_real, on_fake = (
+        fmean(x * w.dot(y) for x, y in zip(labels, side, strict=True))
+        for side in (batch.outputs, fake)
+    )
+    expected = on_fake - on_real + penalty * fmean(max(0, 3 * abs(x) - 1) ** 2 for x in labels)
+    (objective,) = model.objectives
+    assert type(objective) is Wasserstein
+    assert objective.critic_loss(batch, fake).item() == pytest.approx(expected, rel=1e-4)
+    assert objective.generator_loss(batch, fake).item() == pytest.approx(-on_fake, rel=1e-4)
 
 
 def test_the_baseline_has_no_penalty():

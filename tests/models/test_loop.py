@@ -5,6 +5,7 @@ from torch.nn.functional import softplus
 
 from tests.helpers import fit_table, same_weights
 from vegan import VECGAN, ConditionalGAN, InputError, Table
+from vegan.maths.scores import energy_score
 
 
 class Logistic(ConditionalGAN):
@@ -59,6 +60,7 @@ def test_mixed_precision_stays_near_full_precision(kind, days):
         for precision in ("32-true", "bf16-mixed")
     )
     assert mixed.load.mean() == pytest.approx(full.load.mean(), abs=10)
+    assert not mixed.load.equals(full.load)
 
 
 def test_the_average_trails_the_generator(days):
@@ -82,7 +84,10 @@ def test_a_users_own_trainer_and_checkpoint(kind, days, here):
     model, data = kind(lr=0.01), Table(days, "temp", ignore="date")
     trainer = lightning.Trainer(max_epochs=3, accelerator="cpu", enable_progress_bar=False)
     trainer.fit(model, data)
-    assert trainer.test(model, data, verbose=False)[0]["test/score"] > 0
+    score = trainer.test(model, data, verbose=False)[0]["test/score"]
+    held = data.prepared.test_batch()
+    expected = energy_score(model.chosen.draw(held.labels, 200), held.outputs).mean()
+    assert score == pytest.approx(expected.item(), rel=0.1)
     again = kind.load_from_checkpoint(
         trainer.checkpoint_callback.best_model_path, weights_only=True
     )
