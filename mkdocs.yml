@@ -9,6 +9,7 @@ nav:
   - Methods: [method.md, method-images.md, papers.md]
   - Measurements: [results-tables.md, results-images.md, results-gold.md, results-paper.md, speed.md]
   - api.md
+  - architecture.md
 
 plugins:
   - search
