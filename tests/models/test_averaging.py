@@ -25,7 +25,7 @@ def kept(*changes, patience=math.inf, epochs=100):
     best, first = BestState(Dated(-1, members)), 100 * torch.rand(members, 100)
     best.consider(Dated(0, members), first, 0, patience, epochs)
     for step, change in enumerate(changes, 1):
-        scores = first + SCATTER + torch.tensor(change)[:, None]
+        scores = first + SCATTER * (-1) ** step + torch.tensor(change)[:, None]
         best.consider(Dated(step, members), scores, step, patience, epochs)
     assert best.generator.date.T.tolist() == [best.step.tolist()] * 2
     assert best.generator.seen.tolist() == best.step.tolist()
@@ -42,7 +42,8 @@ def test_tolerated_losses_do_not_add_up():
 
 
 def test_a_lower_score_becomes_the_one_to_match():
-    assert kept([-3, -3], [-2, -4]) == [1, 2]
+    """The last two states scatter in opposite ways, so their gap has a standard error of 2."""
+    assert kept([-3, -3], [-1.5, -1.7]) == [1, 2]
 
 
 def test_a_member_that_has_run_out_of_patience_keeps_its_state():
