@@ -141,3 +141,18 @@ def test_a_longer_length_is_recorded_before_the_run_goes_on(here):
     assert "power cut" in refusal(f"{resume} --trainer.max_steps 20")
     vegan_command(resume)
     assert torch.load("run/checkpoints/last.ckpt")["global_step"] == 20
+
+
+def test_a_refused_option_leaves_the_run_resumable(here):
+    vegan_command("fit --data Synthetic --trainer.max_steps 2 --run_dir run")
+    resume = "fit --config run/config.yaml --ckpt_path last --trainer.max_steps 3"
+    assert "no effect" in refusal(f"{resume} --model.critic_lr 0.1")
+    vegan_command(resume)
+    assert torch.load("run/checkpoints/last.ckpt")["global_step"] == 3
+
+
+def test_changing_one_option_keeps_the_rest_of_the_saved_recipe(here):
+    vegan_command(f"{GAUSSIANS} --model.lr 7e-5 --run_dir first")
+    more = "--ckpt_path first/checkpoints/last.ckpt --trainer.max_steps 4 --model.beta 1"
+    vegan_command(f"{GAUSSIANS} {more} --run_dir second")
+    assert torch.load("second/checkpoints/last.ckpt")["vegan"]["recipe"]["lr"] == 7e-5

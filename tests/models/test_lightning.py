@@ -7,7 +7,7 @@ import torch
 from torch.utils.data import DataLoader, SubsetRandomSampler, TensorDataset, WeightedRandomSampler
 
 import vegan
-from tests.helpers import fit_table
+from tests.helpers import fit_table, same_weights
 from vegan import VECGAN, GoldACGAN, InputError
 from vegan.nets.generator import Generator
 
@@ -23,7 +23,7 @@ def trainer(steps=5, **options):
 
 
 def assert_on_the_line(draws, x):
-    torch.testing.assert_close(draws, 100 + torch.stack([x, -x], 1), atol=0.7, rtol=0)
+    torch.testing.assert_close(draws.float(), 100 + torch.stack([x, -x], 1), atol=0.7, rtol=0)
 
 
 def test_plain_loaders_fit_test_and_predict_in_their_own_units(here):
@@ -99,3 +99,27 @@ def test_arrays_fit_and_sample(form):
 def test_other_data_is_refused(data, labels):
     with pytest.raises(InputError):
         vegan.fit(data, labels)
+
+
+def test_predict_takes_text_and_tuples_as_labels(here):
+    items = [(torch.tensor([10.0 * (n % 2) + n / 99]), ("ab"[n % 2], n / 99)) for n in range(99)]
+    model, run = VECGAN(), trainer(60)
+    run.fit(model, DataLoader(items, 50))
+    for asked in (items[50:52], [label for _, label in items[50:52]]):
+        (draws,) = run.predict(model, DataLoader(asked, 2))
+        assert draws[:, 0].tolist() == pytest.approx([0.5, 10.5], abs=0.5)
+    trainer().fit(model := VECGAN(), DataLoader([(y, kind) for y, (kind, _) in items], 50))
+    assert len(trainer().predict(model, DataLoader(list("abab"), 4))[0]) == 4
+
+
+def test_forward_keeps_the_precision_of_large_numbers():
+    model, x = VECGAN(), np.linspace(0, 1, 100)
+    fit_table(1e9 + np.random.default_rng(0).normal(size=100), x, steps=1, model=model)
+    assert 0.5 < model(x).std() < 2
+
+
+def test_a_second_fit_on_other_rows_forgets_the_first_best_state():
+    model = VECGAN()
+    first = fit_table(line(200), steps=10, model=model).generator
+    second = fit_table(line(400, shift=103), steps=10, model=model).generator
+    assert not same_weights(first, second)

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+import vegan
 from tests.helpers import fit_table
 from tests.models.test_loop import Logistic
 from vegan import VECGAN, InputError
@@ -67,3 +68,13 @@ def test_the_contract_notices_a_network_that_no_loss_reaches():
 
     with pytest.raises(AssertionError, match="does not change the encoder"):
         check_model(Unused)
+
+
+def test_a_wholly_frozen_critic_is_not_trained():
+    class Fixed(vegan.CcGAN):
+        def build_networks(self, layout):
+            super().build_networks(layout)
+            self.critic.requires_grad_(False)
+
+    fit_table(vegan.Synthetic(), steps=2, model=(model := Fixed()))
+    assert list(model.optimisation.optimizers.values()) == ["generator"]

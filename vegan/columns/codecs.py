@@ -55,7 +55,7 @@ class Codec(ABC):
 
     def as_items(self, outputs: Tensor) -> Tensor:
         """A generator's outputs as a `Dataset` would hold them."""
-        return self.values(outputs).float()
+        return self.values(outputs)
 
     def stored(self, outputs: Tensor) -> Tensor:
         """A generator's outputs in the form in which training rows are kept."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from torch.utils import data
 
 from vegan.data.torch_dataset import TorchDataset
@@ -55,3 +56,19 @@ def _items(loader: Any) -> data.Dataset:
     if not (plain and loader.batch_size):
         raise InputError("vegan makes its own batches, and cannot use this sampler or collate_fn")
     return loader.dataset
+
+
+def collated_labels(batch: Any, names: list[str]) -> Any:
+    """The labels in a loader's batch, which holds either (output, label) pairs or labels alone."""
+
+    def by_field(part: Any) -> bool:
+        """Items that are sequences are collated into a list with an entry for each field."""
+        return isinstance(part, list | tuple) and not isinstance(part[0], str)
+
+    if by_field(batch) and (len(batch) != len(names) or not all(map(_is_column, batch))):
+        batch = batch[-1]
+    return dict(zip(names, batch, strict=False)) if by_field(batch) else batch
+
+
+def _is_column(field: Any) -> bool:
+    return isinstance(field[0], str) if isinstance(field, list | tuple) else np.ndim(field) == 1

@@ -42,7 +42,7 @@ def image_findings(metrics: dict[str, float], rows: int, classes: int) -> list[F
         opening = {"good": "Draws are varied", "fair": "Draws vary little", "poor": COLLAPSED}[
             grade
         ]
-        text = f"{opening}: their spread within a label is {metrics['spread']:.2f} of the real one."
+        text = f"{opening}: at one label their spread is {metrics['spread']:.2f} of their error."
         findings.append(Finding(grade, text))
     return [*findings, copying(metrics.get("novelty"), "image"), *_too_few(rows)]
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from vegan.columns.schema import Schema
 from vegan.data import Batch, Needs, PreparedData, VicinalDataModule
-from vegan.data.plain_loaders import attached_data
+from vegan.data.plain_loaders import attached_data, collated_labels
 from vegan.errors import InputError
 from vegan.maths.seeds import of_rank, seeded
 from vegan.models.averaging import EMA, BestState
@@ -181,6 +181,8 @@ class ConditionalGAN(LightningModule):
             accelerated = strategy.root_device.type == "cuda"
             self.prepare(datamodule, strategy.broadcast(self.seed), accelerated)
         if stage == "fit":
+            if self.metadata.get("fingerprint") != self.data.fingerprint:
+                self.best.lowest = None  # scores on other rows say nothing of these
             self.metadata = self.data.metadata(earlier=self.metadata)
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
@@ -328,7 +330,7 @@ class ConditionalGAN(LightningModule):
         with seeded(self.seed, "predict", self.global_rank, batch_idx, device=self.device):
             if isinstance(batch, Batch):
                 return self._items(batch.labels, None)
-            return self(batch[-1] if isinstance(batch, list | tuple) else batch)
+            return self(collated_labels(batch, self.fitted_schema.label_names))
 
     def _items(self, labels: Tensor, noise: Tensor | None) -> Tensor:
         generator = self.chosen
@@ -375,13 +377,16 @@ class ConditionalGAN(LightningModule):
         saved = SavedRun.read(checkpoint)
         self.seed, self.metadata, self.trained = saved.seed, saved.metadata, None
         schema, recipe = saved.schema, saved.recipe
-        # The saved recipe holds, unless an option has changed that only `default_recipe` knows.
         before = checkpoint.get("hyper_parameters", {})
         own = (self.hparams.keys() & before.keys()) - self.options.keys()
-        if datamodule and any(self.hparams[name] != before[name] for name in own):
+        changed = {name: before[name] for name in own if self.hparams[name] != before[name]}
+        if datamodule and changed:
+            # The saved recipe holds, apart from what `default_recipe` draws from those options.
             rows = len(datamodule.read(schema, self.class_labels, self.seed).rows)
-            usual = self.default_recipe(schema.layout, rows)
-            recipe = replace(usual, generator=recipe.generator, weights=recipe.weights)
+            options = {k: v for k, v in {**self.hparams, **changed}.items() if k[0] != "_"}
+            models = type(self)(**options), self
+            old, new = (vars(model.default_recipe(schema.layout, rows)) for model in models)
+            recipe = replace(recipe, **{name: new[name] for name in new if new[name] != old[name]})
         self._build(schema, recipe)
         self._usual |= {name: value for name, value in before.items() if value is not None}
         self.ema, self.best = EMA(self.generator), BestState(self.generator)

@@ -71,7 +71,7 @@ class Optimisation:
         self.optimizers = {
             self._optimizer(network, self.rates[role]): role
             for role, network in trained
-            if list(network.parameters())
+            if any(each.requires_grad for each in network.parameters())
         }
 
     @property

@@ -61,8 +61,13 @@ class RunFolder:
         if resumed and self.config.exists():
             for leftover in self.path.rglob(".*.partial"):  # of a process that was killed
                 leftover.unlink()
+            earlier = self.config.read_text("utf-8")
             write_text(self.config, config)
-            yield
+            try:
+                yield
+            except InputError:  # options that were refused must not bar the next resume
+                write_text(self.config, earlier)
+                raise
             for stale in (self.metrics, self.path / "report.html"):
                 stale.unlink(missing_ok=True)
             return
