@@ -27,16 +27,21 @@ def with_vegan(make: Callable[[], vegan.ConditionalGAN] = vegan.VECGAN) -> Metho
     return method
 
 
-def compare(methods: dict[str, Method], description: str | None) -> pd.DataFrame:
-    """A row for each run that the command line asks for, timed on one thread."""
+def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
-    options = parser.parse_args()
+    return parser
+
+
+def compare(
+    methods: dict[str, Method], cases: list[tuple[str, int, Callable[[int], Problem]]]
+) -> pd.DataFrame:
+    """A row for each method and each (name, seed, problem's maker), timed on one thread."""
     torch.set_num_threads(1)
     runs = []
-    for seed, name, method in itertools.product(options.seeds, options.problems, methods):
-        problem, start = PROBLEMS[name](seed), time.perf_counter()
+    for (name, seed, make), method in itertools.product(cases, methods):
+        problem, start = make(seed), time.perf_counter()
         draws = methods[method](problem, seed)
         run = {"problem": name, "method": method, "seed": seed}
         runs.append(run | {"seconds": time.perf_counter() - start} | problem.score(draws))

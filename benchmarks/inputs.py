@@ -19,6 +19,30 @@ def make_table(rows: int, outputs: int = 16) -> pd.DataFrame:
     return table.assign(a=x[:, 0], b=x[:, 1], c=x[:, 2], kind=np.array(list("pqr"))[kind])
 
 
+def make_mixed_table(rows: int, towns: int = 30) -> pd.DataFrame:
+    """Twelve columns of customers: categories, spikes, rounding, blanks and relations."""
+    rng = np.random.default_rng(0)
+    town, age = rng.integers(towns, size=rows), (18 + rng.gamma(3, 8, rows)).round()
+    wealth = np.sin(town) + (age - 40) / 30 + rng.normal(size=rows)
+    owner, plan = wealth + rng.logistic(size=rows) > 0, np.digitize(wealth, [-0.5, 1])
+    visits, price = rng.poisson(np.exp(wealth / 3)), rng.lognormal(3 + wealth / 4, 0.3).round(2)
+    columns = {
+        "town": pd.Series(town).astype("str").radd("town "),
+        "region": np.array(list("NESW"))[town % 4],
+        "age": age.astype(int),
+        "home": np.where(owner, "own", "rent"),
+        "rent": np.where(owner, np.nan, (900 + 150 * wealth + rng.normal(0, 90, rows)).round(-1)),
+        "plan": np.array(["small", "medium", "large"])[plan],
+        "fee": np.array([10, 25, 60])[plan],
+        "hours": np.where(rng.random(rows) < 0.5, 40, rng.binomial(80, 1 / (2 + age / 200))),
+        "debt": (rng.exponential(3000, rows) * (rng.random(rows) < 0.2 + 0.3 * owner)).round(),
+        "visits": visits,
+        "price": price,
+        "spent": (visits * price).round(2),
+    }
+    return pd.DataFrame(columns)
+
+
 class Blobs(TensorDataset):
     """Smooth random images in ten classes."""
 

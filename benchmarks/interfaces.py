@@ -14,7 +14,7 @@ import torch
 
 import vegan
 from benchmarks.common import VEGAN, cost_of, show
-from benchmarks.inputs import LABELS, Blobs, make_folder, make_table
+from benchmarks.inputs import LABELS, Blobs, make_folder, make_mixed_table, make_table
 from benchmarks.pace import Pace, bare_pace
 from vegan.io.tables import write_table
 from vegan.judging import Judge
@@ -97,6 +97,22 @@ def million(folder: Path) -> Rows:
     yield fit_table(folder, 1_000_000)[1]
 
 
+def growth(folder: Path) -> Rows:
+    """Pairs of tables without labels, where the second has ten times as much of something."""
+    inputs = {
+        "100,000 mixed rows": lambda: make_mixed_table(100_000),
+        "1,000,000 mixed rows": lambda: make_mixed_table(1_000_000),
+        "90 categories": lambda: make_mixed_table(10_000, 90),
+        "900 categories": lambda: make_mixed_table(10_000, 900),
+        **{f"{n:,} columns": lambda n=n: make_table(500, n - 4).round(4) for n in (40, 400, 4000)},
+    }
+    for name, make in inputs.items():
+        write_table(iter([table := make()]), path := folder / f"{name}.csv")
+        run = path.with_suffix("")
+        yield command(f"fit {name}", "fit", "--data=Table", "--data.path", path, "--run_dir", run)
+        yield command("copy", "sample", run, "--rows", len(table), "--out", folder / "d.parquet")
+
+
 def images(folder: Path) -> Rows:
     for count in (2000, 20_000):
         run, pictures = folder / f"run{count}", make_folder(folder / f"pictures{count}", count)
@@ -130,7 +146,8 @@ def beyond_memory(folder: Path) -> Rows:
 
 def main() -> None:
     parts = {
-        each.__name__: each for each in (start_up, steps, tables, million, images, beyond_memory)
+        each.__name__: each
+        for each in (start_up, steps, tables, million, growth, images, beyond_memory)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from sklearn import datasets
 
+from benchmarks.random_laws import RandomLaw
 from vegan.metrics import EnergyScore, IntervalCoverage, SlicedWasserstein2
 
 Law = Callable[[np.ndarray, np.random.Generator], np.ndarray]
@@ -63,6 +64,11 @@ def from_law(law: Law, labels: int, seed: int) -> Problem:
         pd.DataFrame(v).add_prefix(p) for v, p in ((x, "x"), (law(x, rng), "y"), (asked, "x"))
     )
     return Problem(*frames, truth)
+
+
+def random_problem(seed: int) -> Problem:
+    law = RandomLaw(seed)
+    return from_law(law, law.labels, seed)
 
 
 def from_table(load: Callable, labels: list[str] | None, seed: int) -> Problem:

@@ -35,7 +35,7 @@ def test_wild_draws_keep_to_each_columns_limits():
     frame = pd.DataFrame({"x": 0, "stars": [1, 2, 3, 4, 5] * 6, "mass": np.arange(30) // 2 + 0.5})
     back = Schema.infer(frame, ["x"], ["stars", "mass"]).table.decode(50 * torch.randn(500, 2))
     assert set(back.stars) <= {1, 2, 3, 4, 5}
-    assert back.mass.min() == 0
+    assert back.mass.min() == 0.5
     assert back.mass.max() > 15  # two rows tie at the top, by chance
 
 
@@ -51,8 +51,8 @@ def test_a_periodic_label_wraps():
         ([1.0, 2.0, np.inf], "data row 3 is infinite"),
         (["1.5", "oops", "2"], "data row 2 has the text 'oops'"),
         (["$1.50", "$2", "$3"], r"has the text '\$1.50'"),
-        ([f"id{i}" for i in range(50)], "looks like an ID"),
-        (pd.date_range("2020", periods=3), "Timestamp"),
+        ([f"id{i % 40}" for i in range(50)], "looks like an ID"),
+        (pd.period_range("2020", periods=3), "Period"),
     ],
 )
 def test_bad_columns_are_named(values, cause):

@@ -1,11 +1,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 import vegan
-from tests.helpers import fit_table, refusal, vegan_command
+from tests.helpers import fit_table, orders_frame, refusal, vegan_command
 from tests.pictures import shaded_folder
 from vegan.maths.pixels import as_bytes
 
@@ -36,11 +37,13 @@ def test_a_table_model_gives_torchs_values_in_the_columns_own_units(days, here):
     assert [column["fields"]["name"] for column in schema["outputs"]] == list(expected)
     assert model.schema.outputs[0].unit
     numbers = expected[["load", "calls", "rain"]] - [1e9, 0, 0]
-    np.testing.assert_allclose(values[:, :3] - [1e9, 0, 0], numbers, 1e-4, 1e-4)
+    np.testing.assert_allclose(
+        values[:, :3] - [1e9, 0, 0], numbers, 5e-4, 1e-4
+    )  # tails grow as a fifth power
     assert (values[:, 2] == 0).tolist() == (expected.rain == 0).tolist()
     skies = np.array(schema["outputs"][3]["fields"]["values"])
     assert skies[values[:, 3].astype(int)].tolist() == expected.sky.tolist()
-    assert b"ensemble.py" not in (here / "model.onnx").read_bytes()
+    assert b"generator.py" not in (here / "model.onnx").read_bytes()
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -57,3 +60,15 @@ def test_an_image_model_gives_torchs_pixels(channels, here):
 
 def test_export_never_replaces_the_model(days_run):
     assert ".onnx" in refusal(f"export {days_run} --out {days_run}/model.safetensors")
+
+
+def test_a_graph_without_labels_keeps_the_relations_and_the_blanks(here):
+    real = orders_frame()[["order", "home", "start", "end", "qty", "unit", "net", "paid", "rent"]]
+    model = fit_table(real, steps=30)
+    model.export("model.onnx")
+    noise = torch.randn(500, 4 * model.generator.latent + 1)
+    drawn = pd.DataFrame(run("model.onnx", noise, np.zeros((500, 0)))[0], columns=list(real))
+    assert drawn.eval("abs(net - qty * unit) < 0.006 and end >= start and paid <= net").all()
+    assert drawn.rent.isna().equals(drawn.home == 0)
+    assert pd.to_datetime(drawn.start, unit="s").dt.day_of_week.max() == 4
+    assert drawn.unit.median() == pytest.approx(real.unit.median(), rel=0.1)

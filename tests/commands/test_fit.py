@@ -18,7 +18,7 @@ def test_a_run_holds_its_config_checkpoint_and_csv_logs(days_run):
     assert (days_run / "config.yaml").is_file()
     assert (days_run / "checkpoints/last.ckpt").is_file()
     logs = pd.read_csv(days_run / "logs/version_0/metrics.csv")
-    assert {"loss/generator", "val/score", "val/bandwidth"} <= set(logs)
+    assert {"loss/generator", "val/score"} <= set(logs)
 
 
 def whole_process(line):
@@ -79,7 +79,11 @@ def test_names_stay_names(typed, names, days, here):
         ),
         ("x,y\n1,2\n2,inf\n3,4\n", "x", "t.csv: column 'y': data row 2 is infinite"),
         ("x,y\n1,2\n2,two\n3,4\n", "x", "t.csv: column 'y': data row 2 has the text 'two'"),
-        ("x,id\n" + "".join(f"1,u{i}\n" for i in range(99)), "x", "t.csv: column 'id': has 99"),
+        (
+            "x,id\n" + "".join(f"1,u{i}\n" for i in range(99)),
+            "x",
+            "t.csv: column 'id': looks like an ID",
+        ),
         ("x,y\n1,2\n", "x", "t.csv: at least 3 rows"),
         ("x,y\n1,2\n", "x --data.batch_size 0", "batch_size must be at least 2"),
         ("x,y\n1,2\n", "x --data.nonsense 0", "nonsense"),

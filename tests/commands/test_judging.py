@@ -34,7 +34,7 @@ def test_a_good_model_beats_the_baselines_out_of_fold():
 @pytest.mark.usefixtures("run")
 def test_a_collapsed_model_is_called_so():
     model = vegan.load("run")
-    model.generator.root *= 0.01
+    model.generator.number.spread *= 0.01
     model.save("run")
     metrics, page = judged()
     assert metrics["verdict"].startswith("No.")

@@ -69,7 +69,7 @@ def test_rows_that_are_left_out_shape_no_column(days):
     labels = Table(
         pd.concat([days, later]), ["temp", "kind"], ignore=["date", "blob"]
     ).source.schema.labels
-    assert (labels[0].high, labels[1].values) == (days.temp.max(), ["rest", "work"])
+    assert (labels[0].high, labels[1].values) == (np.ceil(days.temp.max()), ["rest", "work"])
 
 
 def test_a_sentinel_is_found_among_codes_words_and_short_floats(here):

@@ -51,3 +51,12 @@ def test_a_curve_that_outputs_share_is_not_taken_for_correlated_noise():
 
     assert correlation(fit_linear(x, outputs)) > 0.2
     assert abs(correlation(fit_linear(x, outputs, (3 * x).sin()))) < 0.03
+
+
+def test_a_column_that_is_nearly_a_sum_is_whitened_like_any_other():
+    x, noise = torch.rand(1000, 1), 0.1 * torch.randn(1000, 3)
+    parts = torch.cat([(9 * x).sin(), 0.2 * x], 1) + noise[:, :2]
+    outputs = torch.cat([parts, parts.sum(1, keepdim=True) + 0.01 * noise[:, 2:]], 1)
+    fit = fit_linear(x, outputs, (9 * x).sin())
+    white = (outputs - x @ fit.slope - fit.intercept) @ fit.root.inverse()
+    assert white.std(0).max() < 5

@@ -15,8 +15,10 @@ from vegan import VECGAN
 from vegan.maths.exact import own_row_term, pair_term
 from vegan.testing import tiny_data
 
-MODELS = MODELS | {"barron": partial(VECGAN, critic="BarronCritic", critic_args={"features": 16})}
-CASES = [(name, images) for name in MODELS for images in (False, True)][:-1]
+MODELS = MODELS | {"chain": partial(VECGAN, generator="ChainGenerator")}
+MODELS |= {"barron": partial(VECGAN, critic="BarronCritic", critic_args={"features": 16})}
+CASES = [(name, images) for name in MODELS for images in (False, True)]
+CASES = [case for case in CASES if case not in (("chain", True), ("barron", True))]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 

@@ -7,6 +7,7 @@ from tests.helpers import days_frame, fit_table
 from vegan import VECGAN, Table
 from vegan.data import Needs
 from vegan.maths.label_space import LabelSpace
+from vegan.maths.seeds import stream
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
 
@@ -63,17 +64,20 @@ def test_a_periodic_label_gives_the_same_draws_a_period_later(days):
     assert model.sample({"temp": 1}, 5).load.equals(model.sample({"temp": 25}, 5).load)
 
 
-def test_a_member_never_depends_on_its_test_rows(days):
+@pytest.mark.parametrize("generator", ["EnsembleGenerator", "ChainGenerator"])
+def test_a_member_never_depends_on_its_test_rows(days, generator):
     def trained(spoil):
         data = Table(days, "temp", outputs=["load", "rain"])
         data.read(seed=0)
         data.prepare(Needs(4, True, 128))
         data.source.rows.outputs[data.prepared.split.test[0]] += spoil
-        return fit_table(data, steps=80, model=VECGAN(patience=20)).generator.state_dict()
+        model = fit_table(data, steps=80, model=VECGAN(generator=generator, patience=20))
+        labels = torch.linspace(-2, 2, 50).repeat(4)[:, None]
+        return model.generator.draw(labels, 5, stream("same")).chunk(4)
 
     clean, spoilt = trained(0), trained(5)
-    assert all(clean[name][0].equal(spoilt[name][0]) for name in clean)
-    assert not clean["head.weight"][1].equal(spoilt["head.weight"][1])
+    assert clean[0].equal(spoilt[0])
+    assert not clean[1].equal(spoilt[1])
 
 
 def test_held_out_rows_stop_a_run_that_only_overfits():
@@ -85,7 +89,7 @@ def test_held_out_rows_stop_a_run_that_only_overfits():
 
 
 def test_a_bandwidth_that_the_user_sets_is_kept(days):
-    chosen, given = VECGAN(), VECGAN()
+    chosen, given = (VECGAN(generator="EnsembleGenerator") for _ in range(2))
     fit_table(days, "temp", ignore="date", model=chosen)
     fit_table(days, "temp", ignore="date", model=given, bandwidth=0.3)
     assert not chosen.critic.factor.equal(torch.ones(4, 1, 1))

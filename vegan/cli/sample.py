@@ -34,6 +34,12 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="one condition; repeat for each label",
     )
+    given("--rows", type=int, help="draw this many whole rows, with their labels in the real mix")
+    add(
+        "--blanks",
+        action=argparse.BooleanOptionalAction,
+        help="leave cells blank as often as the table does (default: only with --rows)",
+    )
     add("--n", type=int, help="draws for each condition (default: 1, or 1000 behind quantiles)")
     add("--quantiles", type=float, nargs="+", metavar="LEVEL", help="write these in place of draws")
     add("--seed", type=int, default=0, help="one seed gives the same draws (default: 0)")
@@ -58,19 +64,23 @@ def main(argv: list[str]) -> None:
     _protect_inputs(options)
     model, n = Sampler.load(options.model, options.generator, options.critic), options.n or 1
     schema, request = model.schema, (options.seed, options.rejection)
-    frame = _conditions(options, schema)
-    count = len(frame) * (len(options.quantiles) if options.quantiles else n)
+    if options.rows is not None and options.quantiles:
+        raise InputError("--quantiles are taken at conditions, so they cannot go with --rows")
+    frame = None if options.rows is not None else _conditions(options, schema)
+    each = len(options.quantiles) if options.quantiles else n
+    count = options.rows if frame is None else len(frame) * each
+    parts = model.sample_parts(frame, n, *request, rows=options.rows, blanks=options.blanks)
     check_image_path(options.out, count) if schema.image else check_table_path(options.out)
     with blame(options.conditions) if options.conditions else nullcontext():
         if options.quantiles:
             bands = model.quantiles(frame, options.quantiles, options.n or 1000, *request)
             write_table(iter([bands]), options.out)
         elif schema.image:
-            parts = _with_progress(model.sample_parts(frame, n, *request), count)
-            by_class = find_column(schema.label_names[0], frame) if schema.has_class_label else None
-            write_images(parts, options.out, n, count, by_class)
+            names = schema.label_names if frame is None else frame
+            by_class = find_column(schema.label_names[0], names) if schema.has_class_label else None
+            write_images(_with_progress(parts, count), options.out, n, count, by_class)
         else:
-            write_table(_with_progress(model.sample_parts(frame, n, *request), count), options.out)
+            write_table(_with_progress(parts, count), options.out)
     if model.acceptance is not None:
         print(f"Rejection accepted {model.acceptance:.1%} of the draws.")
     print(f"Wrote {count:,} {schema.codec.noun} to {options.out}.")

@@ -5,6 +5,8 @@ from collections.abc import Collection
 import pandas as pd
 import pyarrow as pa
 
+from vegan.errors import InputError
+
 MISSING = ("", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "none", "-", "--", "—", ".", "?")
 MARKS: dict[str | None, tuple[str, str | None]] = {"point": (".", ","), "comma": (",", ".")}
 FORMULA_START = r"[=+\-@\t\r]"
@@ -84,3 +86,11 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 def first_row(rows: pd.Series) -> str:
     return f"data row {rows.index[0] + 1}"
+
+
+def refuse_missing(column: pd.Series) -> None:
+    if len(blank := column[column.isna()]):
+        raise InputError(
+            f"{len(blank):,} of {len(column):,} values are missing, first in {first_row(blank)}; "
+            "fill them, or drop those rows"
+        )

@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import Category, Number, encode_column
+from vegan.columns.kinds import Category, Column, Identifier, Number, Output, read_column
+from vegan.columns.relations import Relation, Values
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.pixels import as_bytes
 from vegan.nets.layout import Layout
@@ -37,25 +38,30 @@ class Codec(ABC):
     noun: str
     names: list[str]
     draws_per_pass: int
+    relations: Sequence[Relation] = ()
 
     @abstractmethod
     def layout(self, labels: LabelSpace) -> Layout: ...
 
     @abstractmethod
-    def values(self, outputs: Tensor) -> Tensor:
+    def values(self, outputs: Tensor, labels: Values) -> Tensor:
         """A generator's outputs in their own units, by operations that ONNX has."""
 
     @abstractmethod
-    def present(self, given: pd.DataFrame, outputs: Tensor) -> Any:
-        """What `sample` returns for these conditions and draws."""
+    def present(self, given: pd.DataFrame, outputs: Tensor, labels: Values, first: int) -> Any:
+        """What `sample` returns for these conditions and draws, from place `first` of a request."""
 
     @abstractmethod
     def join(self, parts: Iterable[Any]) -> Any:
         """Several results of `present` as one."""
 
-    def as_items(self, outputs: Tensor) -> Tensor:
+    def as_items(self, outputs: Tensor, labels: Values) -> Tensor:
         """A generator's outputs as a `Dataset` would hold them."""
-        return self.values(outputs)
+        return self.values(outputs.cpu(), labels).to(outputs.device)
+
+    def obeyed(self, outputs: Tensor, labels: Values) -> Tensor:
+        """Which draws meet every relation."""
+        return torch.ones(outputs.shape[0], dtype=torch.bool)
 
     def stored(self, outputs: Tensor) -> Tensor:
         """A generator's outputs in the form in which training rows are kept."""
@@ -76,18 +82,18 @@ class ImageCodec(Codec):
     def layout(self, labels: LabelSpace) -> Layout:
         return Layout(labels, self.shape)
 
-    def values(self, outputs: Tensor) -> Tensor:
+    def values(self, outputs: Tensor, labels: Values) -> Tensor:
         return as_bytes(outputs).permute(0, 2, 3, 1)
 
-    def present(self, given: pd.DataFrame, outputs: Tensor) -> Images:
-        return Images(self.values(outputs).contiguous().numpy(), given)
+    def present(self, given: pd.DataFrame, outputs: Tensor, labels: Values, first: int) -> Images:
+        return Images(self.values(outputs, labels).contiguous().numpy(), given)
 
     @staticmethod
     def join(parts: Iterable[Images]) -> Images:
         images, conditions = zip(*parts, strict=True)
         return Images(np.concatenate(images), pd.concat(conditions, ignore_index=True))
 
-    def as_items(self, outputs: Tensor) -> Tensor:
+    def as_items(self, outputs: Tensor, labels: Values) -> Tensor:
         return (outputs + 1) / 2
 
     def stored(self, outputs: Tensor) -> Tensor:
@@ -95,21 +101,35 @@ class ImageCodec(Codec):
 
 
 class TableCodec(Codec):
-    """The numbers come first, then each category as a one-hot vector. A missing value is NaN.
+    """A row holds the learned numbers, then each category as a one-hot vector. Missing is NaN.
+
+    IDs are not learned, and nor is a column that a relation computes.
 
     Attributes:
-        slices: Where each column lies in an encoded row, by name.
+        numbers, categories: The learned columns. `learned` has both, in a row's order.
+        slices: Where each of those lies in a row, by name.
     """
 
     noun, draws_per_pass = "rows", ROWS_PER_PASS
 
-    def __init__(self, columns: Sequence[Number | Category]) -> None:
+    def __init__(
+        self, columns: Sequence[Output], relations: Sequence[Relation], labels: Sequence[Column]
+    ) -> None:
         self.columns, self.names = columns, [column.name for column in columns]
-        self.numbers = [column for column in columns if isinstance(column, Number)]
-        self.categories = [column for column in columns if isinstance(column, Category)]
-        self.order: list[Number | Category] = [*self.numbers, *self.categories]
-        ends = zip(self.order, accumulate(column.width for column in self.order), strict=True)
+        self.relations = relations
+        self.drawn = {c.name: c for c in columns if not isinstance(c, Identifier)}
+        needed = {name for each in relations if each.learned for name in each.inputs}
+        self._read = [*self.drawn.values(), *(c for c in labels if c.name in needed)]
+        replaced = {each.target for each in relations if each.replaces}
+        learned = [column for name, column in self.drawn.items() if name not in replaced]
+        learned += [column for each in relations for column in each.learned]
+        learned = learned or list(self.drawn.values())[:1]  # a network needs an output
+        self.numbers = [column for column in learned if isinstance(column, Number)]
+        self.categories = [column for column in learned if isinstance(column, Category)]
+        self.learned: list[Number | Category] = [*self.numbers, *self.categories]
+        ends = zip(self.learned, accumulate(column.width for column in self.learned), strict=True)
         self.slices = {column.name: slice(end - column.width, end) for column, end in ends}
+        self.width = sum(column.width for column in learned)
 
     def layout(self, labels: LabelSpace) -> Layout:
         def encoded(field: str, absent: float) -> tuple[float, ...]:
@@ -118,34 +138,75 @@ class TableCodec(Codec):
 
         return Layout(
             labels,
-            (sum(column.width for column in self.columns),),
+            (self.width,),
             tuple(column.width for column in self.categories),
             floor=encoded("floor", -math.inf),
             ceiling=encoded("ceiling", math.inf),
             low=encoded("low", 0),
             high=encoded("high", 0),
+            distinct=tuple(column.distinct for column in self.learned),
+            missing=tuple(column.missing for column in self.learned),
+            spiky=any(column.spiky for column in self.numbers),
         )
 
     def encode(self, frame: pd.DataFrame) -> Tensor:
-        return torch.cat([c.to_slice(encode_column(c, frame, True)) for c in self.order], 1)
+        values = {column.name: read_column(column, frame, missing=True) for column in self._read}
+        for relation in self.relations:
+            values |= relation.split(values)
+        return self._encoded(values)
 
-    def decode(self, outputs: Tensor) -> pd.DataFrame:
+    def decode(self, outputs: Tensor, labels: Values | None = None, first: int = 0) -> pd.DataFrame:
         """(rows, width) outputs under their own names, units and types."""
-        columns = zip(self.columns, self._values(outputs), strict=True)
-        return pd.DataFrame({c.name: c.typed(each.numpy()) for c, each in columns}, copy=False)
+        values = self.complete(outputs, labels or {})[0]
+        columns = {
+            column.name: column.fresh(first, len(outputs))
+            if isinstance(column, Identifier)
+            else column.typed(values[column.name].numpy())
+            for column in self.columns
+        }
+        return pd.DataFrame(columns, copy=False)
 
-    def values(self, outputs: Tensor) -> Tensor:
-        return torch.stack(self._values(outputs), 1)
+    def complete(self, outputs: Tensor, labels: Values) -> tuple[Values, Tensor]:
+        """Every column's exact values, and which rows met the relations without being moved."""
+        values, obeyed = {**labels, **self.learned_values(outputs)}, super().obeyed(outputs, labels)
+        for relation in self.relations:
+            obeyed = obeyed & relation.holds(values)
+            if relation.target:
+                column, value = self.drawn[relation.target], relation.value(values)
+                if isinstance(column, Number):
+                    rounded = column.rounded(value)
+                    off_grid = (rounded - value).abs() > (relation.slack or math.inf)
+                    value = torch.where(off_grid, value, rounded)
+                    obeyed = obeyed & ~off_grid & column.within_limits(value)
+                values[relation.target] = value
+        return values, obeyed
 
-    def present(self, given: pd.DataFrame, outputs: Tensor) -> pd.DataFrame:
-        return pd.concat([given, self.decode(outputs)], axis=1)
+    def learned_values(self, outputs: Tensor) -> dict[str, Tensor]:
+        return {c.name: c.from_slice(outputs[:, self.slices[c.name]]) for c in self.learned}
+
+    def obeyed(self, outputs: Tensor, labels: Values) -> Tensor:
+        return self.complete(outputs, labels)[1]
+
+    def values(self, outputs: Tensor, labels: Values) -> Tensor:
+        """An ID is NaN."""
+        values, blank = self.complete(outputs, labels)[0], outputs[:, 0].double() * math.nan
+        return torch.stack([values.get(name, blank) for name in self.names], 1)
+
+    def present(
+        self, given: pd.DataFrame, outputs: Tensor, labels: Values, first: int
+    ) -> pd.DataFrame:
+        return pd.concat([given, self.decode(outputs, labels, first)], axis=1)
 
     def join(self, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
         return pd.concat(parts, ignore_index=True)
 
     def snap(self, outputs: Tensor) -> Tensor:
-        rows = self.decode(outputs.flatten(0, -2).float().cpu())
-        return self.encode(rows).view(outputs.shape).to(outputs.device)
+        values = self.learned_values(outputs.flatten(0, -2).float().cpu())
+        return self._encoded(values).view(outputs.shape).to(outputs.device)
 
-    def _values(self, outputs: Tensor) -> list[Tensor]:
-        return [c.from_slice(outputs[:, self.slices[c.name]]) for c in self.columns]
+    def _encoded(self, values: Values) -> Tensor:
+        rows = torch.empty(len(values[self.learned[0].name]), self.width)
+        for column in self.learned:
+            coordinates = column.coordinate(values[column.name]).float()
+            rows[:, self.slices[column.name]] = column.to_slice(coordinates)
+        return rows

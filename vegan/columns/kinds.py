@@ -1,97 +1,30 @@
-"""The kinds of column. Each turns a value into a coordinate, and an output into its slice."""
+"""Choosing a column's kind.
+
+Each kind has `read`, from cells to exact values, and `coordinate`, from those to what a network
+sees. One that is drawn also has `to_slice` and `from_slice` for its part of a row, and `typed`.
+"""
 
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.cells import MISSING, NUMBER, first_row
+from vegan.columns.categories import Category
+from vegan.columns.cells import NUMBER, first_row
+from vegan.columns.dates import Date, holds_compact_dates
+from vegan.columns.identifiers import Identifier, holds_identifiers
 from vegan.columns.limits import MAX_CATEGORIES
-from vegan.columns.times import Time
+from vegan.columns.numbers import Number, read_numbers
+from vegan.columns.times import DateOrder, Time, holds_times
 from vegan.errors import InputError, blame, suggest
 
-MAX_MAGNITUDE = 1e150  # its square is still a float
-# A standard deviation of this many typical deviations marks heavy tails; a normal law has 1.5.
-HEAVY, POWER = 10, 5
-
-
-@dataclass(frozen=True)
-class Number:
-    """A real or whole number, standardised.
-
-    Attributes:
-        low, high: The range seen in training.
-        floor, ceiling: Limits that no draw passes, if any.
-        median, unit: For a heavy-tailed column, where and on what scale its tails are pulled in.
-    """
-
-    name: str
-    dtype: str
-    center: float
-    scale: float
-    low: float
-    high: float
-    floor: float | None = None
-    ceiling: float | None = None
-    integer: bool = False
-    median: float = 0.0
-    unit: float | None = None
-    width: ClassVar[int] = 1
-
-    @classmethod
-    def fit(cls, name: str, column: pd.Series) -> Self:
-        values = _numbers(column)
-        low, high = float(values.min()), float(values.max())
-        counts = np.unique(values, return_counts=True)[1]
-        floor = low if _is_limit(counts) else 0.0 if low >= 0 else None
-        ceiling = high if _is_limit(counts[::-1]) else None
-        median, unit = _tails(values)
-        tamed = power_transform((values - median) / unit, 1 / POWER) if unit else values
-        center, scale = float(tamed.mean()), float(tamed.std()) if high > low else abs(low) or 1.0
-        integer = bool((values == values.round()).all())
-        dtype = str(getattr(column.dtype, "numpy_dtype", column.dtype))
-        dtype = "float64" if dtype == "object" else dtype
-        return cls(name, dtype, center, scale, low, high, floor, ceiling, integer, median, unit)
-
-    def coordinate(self, value: Any) -> Any:
-        if self.unit is not None:
-            value = power_transform((value - self.median) / self.unit, 1 / POWER)
-        return (value - self.center) / self.scale
-
-    def value(self, coordinate: Any) -> Any:
-        tamed = coordinate * self.scale + self.center
-        return (
-            tamed if self.unit is None else power_transform(tamed, POWER) * self.unit + self.median
-        )
-
-    def encode(self, column: pd.Series) -> np.ndarray:
-        return self.coordinate(_numbers(column))
-
-    def decode(self, coordinates: np.ndarray) -> np.ndarray:
-        return self.typed(self.from_slice(torch.from_numpy(coordinates)[:, None]).numpy())
-
-    def to_slice(self, coordinates: Tensor) -> Tensor:
-        return coordinates[:, None]
-
-    def from_slice(self, part: Tensor) -> Tensor:
-        values = self.value(part[:, 0].double())
-        # Compared as encoded, so that a draw at a limit comes back as exactly that limit.
-        for limit, passed in ((self.floor, torch.le), (self.ceiling, torch.ge)):
-            if limit is not None:
-                edge = torch.as_tensor(self.coordinate(limit), dtype=torch.float64).float()
-                values = torch.where(passed(part[:, 0], edge), limit, values)
-        return values.round() + 0.0 if self.integer else values  # adding zero turns −0 into 0
-
-    def typed(self, values: np.ndarray) -> np.ndarray:
-        if np.issubdtype(self.dtype, np.integer):
-            values = values.clip(np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
-        return values.astype(self.dtype)
+MAX_EXACT = 2**53  # larger whole numbers change as floats
 
 
 @dataclass(frozen=True)
@@ -108,75 +41,18 @@ class Periodic:
     def coordinate(self, value: Any) -> Any:
         return value % self.period / self.period * math.tau
 
-    def encode(self, column: pd.Series) -> np.ndarray:
-        return self.coordinate(_numbers(column))
+    def read(self, column: pd.Series) -> np.ndarray:
+        return read_numbers(column)
+
+    def value(self, coordinate: Any) -> Any:
+        return coordinate * self.scale
 
     def decode(self, coordinates: np.ndarray) -> np.ndarray:
-        return coordinates.astype(np.float64) * self.scale
-
-
-@dataclass(frozen=True)
-class Category:
-    """One of a fixed set of values, as its index."""
-
-    name: str
-    values: list[Any]
-    categorical: bool = False
-
-    @classmethod
-    def fit(cls, name: str, column: pd.Series, named: bool = True) -> Self:
-        """`named` says that the user asked for categories, so many small ones are no mistake."""
-        refuse_missing(column)
-        values = column.drop_duplicates().tolist()
-        if not all(isinstance(value, str | int | float) for value in values):
-            raise InputError(
-                f"holds {type(values[0]).__name__} values, neither numbers nor text; "
-                "convert it, or leave it out with --data.ignore"
-            )
-        if len(values) > MAX_CATEGORIES or (not named and len(values) > max(10, len(column) / 2)):
-            raise InputError(
-                f"has {len(values):,} different values in {len(column):,} rows, such as "
-                f"{values[0]!r}, so it looks like an ID or a date; leave it out with --data.ignore"
-            )
-        if all(isinstance(value, float) and value.is_integer() for value in values):
-            values = [int(value) for value in values]  # a blank cell makes whole numbers floats
-        values.sort(key=lambda value: (isinstance(value, str), value))
-        return cls(name, values, isinstance(column.dtype, pd.CategoricalDtype))
-
-    def coordinate(self, place: Any) -> Any:
-        return place
-
-    def encode(self, column: pd.Series) -> np.ndarray:
-        refuse_missing(column)
-        places = {value: place for place, value in enumerate(self.values)}
-        codes, seen = pd.factorize(column)
-        for value in seen.tolist():
-            if value not in places and str(value) not in places:
-                raise InputError(
-                    f"{value!r} was not seen in training; {suggest(value, self.values)}"
-                )
-        found = [places.get(value, places.get(str(value))) for value in seen.tolist()]
-        return np.array(found)[codes]
-
-    def decode(self, coordinates: np.ndarray) -> Any:
-        values = pd.Series(self.values, dtype="category" if self.categorical else None)
-        return values.array.take(coordinates.astype(np.intp))
-
-    typed = decode
-
-    @property
-    def width(self) -> int:
-        return len(self.values)
-
-    def to_slice(self, places: Tensor) -> Tensor:
-        places = places[:, None]
-        return torch.where(places.isnan(), places, places == torch.arange(self.width))
-
-    def from_slice(self, part: Tensor) -> Tensor:
-        return part.argmax(1).double()
+        return self.value(coordinates.astype(np.float64))
 
 
 Column = Number | Periodic | Category | Time
+Output = Number | Category | Identifier
 
 
 def infer_column(name: str, column: pd.Series, category: bool, period: float | None) -> Column:
@@ -197,14 +73,37 @@ def infer_column(name: str, column: pd.Series, category: bool, period: float | N
     return Category.fit(name, column, named=False)
 
 
-def encode_column(column: Column, frame: pd.DataFrame, missing: bool = False) -> Tensor:
-    """Its coordinates in a frame. If `missing` values are allowed, they become NaN."""
+def infer_output(
+    name: str, column: pd.Series, category: bool, identifier: bool | None, order: DateOrder
+) -> Output:
+    """`identifier` is None unless the user has said which columns are IDs."""
+    values = column.dropna()
+    kind: Any
+    if values.empty or category or values.dtype == "category":
+        kind = infer_column(name, values, True, None)
+    elif not identifier and (holds_times(values) or holds_compact_dates(values)):
+        kind = Date.from_times(name, values, order)
+    elif identifier or (identifier is None and holds_identifiers(name, values)):
+        return Identifier.fit(name, values)
+    else:
+        kind = infer_column(name, values, _holds_long_codes(values), None)
+    return replace(kind, missing=len(values) < len(column))
+
+
+def _holds_long_codes(column: pd.Series) -> bool:
+    if not pd.api.types.is_integer_dtype(column) or column.between(-MAX_EXACT, MAX_EXACT).all():
+        return False
+    return column.nunique() <= min(MAX_CATEGORIES, max(10, len(column) // 2))
+
+
+def read_column(column: Column, frame: pd.DataFrame, missing: bool = False) -> Tensor:
+    """Its exact values in a frame, as float64. If `missing` ones are allowed, they become NaN."""
     name = column.name if column.name in frame else find_column(column.name, frame.columns)
     given = frame[name].notna().to_numpy() if missing and frame[name].hasnans else slice(None)
-    encoded = np.full(len(frame), np.nan, np.float32)
+    values = np.full(len(frame), np.nan)
     with blame(f"column {name!r}"):
-        encoded[given] = column.encode(frame[name][given])
-    return torch.from_numpy(encoded)
+        values[given] = column.read(frame[name][given])
+    return torch.from_numpy(values)
 
 
 def find_column(name: str, columns: Iterable[str]) -> str:
@@ -214,31 +113,6 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     if name in columns or len(matches) == 1:
         return name if name in columns else matches[0]
     raise InputError(f"there is no column {name!r}; {suggest(name, columns)}")
-
-
-def power_transform(x: Any, power: float) -> Any:
-    """sign(x)·((1 + |x|)^power − 1), for numbers, arrays or tensors. 1/power undoes it.
-
-    >>> power_transform(-3, 0.5), power_transform(-1, 2)
-    (-1.0, -3)
-    """
-    return ((x > 0) * 2 - 1) * ((1 + abs(x)) ** power - 1)
-
-
-def _tails(values: np.ndarray) -> tuple[float, float | None]:
-    """Standardised as it is, a heavy-tailed column would have all its usual values at one point."""
-    median = float(np.median(values))
-    deviations = np.abs(values[values != median] - median)
-    unit = float(np.median(deviations)) if len(deviations) else math.inf
-    return (median, unit) if values.std() > HEAVY * unit else (0.0, None)
-
-
-def _is_limit(counts: np.ndarray) -> bool:
-    """Whether rows pile up at an extreme, as at 100% or five stars. `counts` starts from there."""
-    if len(counts) <= 2:
-        return True
-    share = counts[0] / counts.sum()
-    return bool(counts[0] >= 5 and (share >= 0.05 or (share >= 0.01 and counts[0] > 2 * counts[1])))
 
 
 def _refuse_spoilt_numbers(column: pd.Series) -> None:
@@ -256,27 +130,4 @@ def _refuse_spoilt_numbers(column: pd.Series) -> None:
         raise InputError(
             f"{first_row(odd)} has the text {odd.iloc[0]!r} where a plain number is expected; "
             f"correct it, give {option}, or name the column in --data.categories or --data.ignore"
-        )
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    if not pd.api.types.is_numeric_dtype(column):
-        text = column.astype("str")
-        text = text.mask(text.str.lower().isin(MISSING))
-        odd = text[text.notna() & ~text.str.fullmatch(NUMBER)]
-        if len(odd):
-            raise InputError(f"{first_row(odd)} has the text {odd.iloc[0]!r}, not a number")
-        column = text.astype("float64")
-    refuse_missing(column)
-    values = column.to_numpy(np.float64)
-    if (huge := np.abs(values) > MAX_MAGNITUDE).any():
-        raise InputError(f"{first_row(column[huge])} is infinite, or beyond {MAX_MAGNITUDE:g}")
-    return values
-
-
-def refuse_missing(column: pd.Series) -> None:
-    if len(blank := column[column.isna()]):
-        raise InputError(
-            f"{len(blank):,} of {len(column):,} values are missing, first in {first_row(blank)}; "
-            "fill them, or drop those rows"
         )

@@ -1,6 +1,7 @@
 """A data set's labels and outputs, to tensors and back."""
 
 import dataclasses
+import logging
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,19 +16,28 @@ from vegan.columns.codecs import Codec, ImageCodec, TableCodec
 from vegan.columns.kinds import (
     Category,
     Column,
+    Date,
+    Identifier,
     Number,
+    Output,
     Periodic,
-    encode_column,
     find_column,
     infer_column,
+    infer_output,
+    read_column,
 )
 from vegan.columns.limits import MAX_COLUMNS
+from vegan.columns.relations import RELATIONS, Relation, Values, find_relations
 from vegan.columns.times import DateOrder, Time, fit_times, holds_times
 from vegan.errors import InputError, blame
 from vegan.maths.label_space import LabelSpace
 from vegan.nets.layout import Layout
 
-KINDS = {kind.__name__: kind for kind in (Number, Periodic, Category, Time)}
+KINDS = {kind.__name__: kind for kind in (Number, Periodic, Category, Time, Date, Identifier)}
+KINDS |= RELATIONS  # type: ignore[arg-type]
+LISTED = 20
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,15 +45,17 @@ class Schema:
     """What a model is given and what it draws: a table's `outputs`, or else an `image`.
 
     Encoded labels have one coordinate for each of `labels`, where a column of times has several
-    entries. The `codec` encodes and decodes the outputs.
+    entries. Without labels, every row is of one class. The `codec` encodes and decodes the outputs.
 
     Attributes:
         image: Channels, height and width.
+        relations: What holds in every row of a table, in the order in which it is applied.
     """
 
     labels: Sequence[Column]
-    outputs: Sequence[Number | Category] = dataclasses.field(default_factory=list)
+    outputs: Sequence[Output] = dataclasses.field(default_factory=list)
     image: Sequence[int] | None = None
+    relations: Sequence[Relation] = dataclasses.field(default_factory=list)
 
     def __post_init__(self) -> None:
         for role, columns in (("labels", self.labels), ("outputs", self.outputs)):
@@ -64,39 +76,53 @@ class Schema:
         periods: Mapping[str, float] | None = None,
         classes: bool = False,
         date_order: DateOrder = None,
+        ids: Collection[str] | None = None,
     ) -> Self:
-        """`classes` takes labels of whole numbers for categories. Blanks are passed over."""
+        """`classes` takes labels of whole numbers for categories. IDs are found unless named."""
         periods = periods or {}
         if stray := [name for name in periods if name not in labels or name in categories]:
             raise InputError(
                 f"column {stray[0]!r}: only a label that is a number can have a period"
             )
-        columns: dict[str, Any] = {}
-        for name in (*labels, *outputs):
+        given: list[Column] = []
+        for name in labels:
             values = frame[name].dropna()
-            category = name in categories or (
-                classes and name in labels and _holds_integers(values)
-            )
+            category = name in categories or (classes and _holds_integers(values))
             with blame(f"column {name!r}"):
-                if name in labels and not (category or classes) and holds_times(values):
-                    columns[name] = fit_times(name, values, date_order)
+                if not (category or classes) and holds_times(values):
+                    given += fit_times(name, values, date_order)
                 else:
-                    columns[name] = [infer_column(name, values, category, periods.get(name))]
-        return cls(*([c for name in names for c in columns[name]] for names in (labels, outputs)))
+                    given.append(infer_column(name, values, category, periods.get(name)))
+        drawn = []
+        for name in outputs:
+            with blame(f"column {name!r}"):
+                named = name in categories, None if ids is None else name in ids
+                drawn.append(infer_output(name, frame[name], *named, date_order))
+        if drawn and all(isinstance(column, Identifier) for column in drawn):
+            raise InputError(f"column {drawn[0].name!r}: looks like an ID, and no other is drawn")
+        return cls(given, drawn)
+
+    def with_relations(self, frame: pd.DataFrame) -> Self:
+        """With those that hold in every row of this table."""
+        columns = {c.name: c for c in self.shown_labels.values()} | self.table.drawn
+        values = {name: read_column(each, frame, missing=True) for name, each in columns.items()}
+        return dataclasses.replace(
+            self, relations=find_relations(columns, values, self.label_names)
+        )
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         def columns(key: str) -> list[Any]:
             return [KINDS[column["kind"]](**column["fields"]) for column in plain[key]]
 
-        return cls(columns("labels"), columns("outputs"), plain["image"])
+        return cls(columns("labels"), columns("outputs"), plain["image"], columns("relations"))
 
     def to_plain(self) -> dict[str, Any]:
-        def columns(listed: Sequence[Column]) -> list[dict[str, Any]]:
+        def columns(listed: Sequence[Any]) -> list[dict[str, Any]]:
             return [{"kind": type(c).__name__, "fields": dataclasses.asdict(c)} for c in listed]
 
-        image = self.image and list(self.image)
-        return {"labels": columns(self.labels), "outputs": columns(self.outputs), "image": image}
+        plain = {key: columns(getattr(self, key)) for key in ("labels", "outputs", "relations")}
+        return plain | {"image": self.image and list(self.image)}
 
     @property
     def label_names(self) -> list[str]:
@@ -120,7 +146,7 @@ class Schema:
 
     @cached_property
     def table(self) -> TableCodec:
-        return TableCodec(self.outputs)
+        return TableCodec(self.outputs, self.relations, list(self.shown_labels.values()))
 
     @cached_property
     def codec(self) -> Codec:
@@ -130,7 +156,16 @@ class Schema:
     def layout(self) -> Layout:
         classes = tuple(len(c.values) if isinstance(c, Category) else 0 for c in self.labels)
         periodic = tuple(bool(getattr(c, "period", None)) for c in self.labels)
-        return self.codec.layout(LabelSpace(classes, periodic))
+        return self.codec.layout(LabelSpace(classes or (1,), periodic or (False,)))
+
+    def announce(self) -> None:
+        """Tell the user what was found in a new table."""
+        if ids := ", ".join(each.name for each in self.outputs if isinstance(each, Identifier)):
+            log.warning("These IDs will be drawn fresh, unless --data.ids says otherwise: %s", ids)
+        if texts := [each.text for each in self.relations if each.text]:
+            more = [f"and {len(texts) - LISTED:,} more"] * (len(texts) > LISTED)
+            lines = "".join(f"\n  {text}" for text in texts[:LISTED] + more)
+            log.warning("These relations hold in every row, and will in every draw:%s", lines)
 
     def check_labels(self, names: Sequence[str]) -> None:
         if {name.casefold() for name in names} != {name.casefold() for name in self.label_names}:
@@ -148,20 +183,36 @@ class Schema:
         if changed:
             raise InputError(f"column {changed[0]!r} is of another kind in the model; start anew")
 
+    def label_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
+        names = self.label_names
+        return frame[[find_column(name, frame.columns) for name in names]].set_axis(names, axis=1)
+
     def encode_labels(self, frame: pd.DataFrame) -> Tensor:
-        return torch.stack([encode_column(column, frame) for column in self.labels], 1)
+        return self.coordinates(self.read_labels(frame), len(frame))
+
+    def read_labels(self, frame: pd.DataFrame) -> Values:
+        return {column.name: read_column(column, frame) for column in self.shown_labels.values()}
+
+    def coordinates(self, labels: Values, rows: int) -> Tensor:
+        columns = [column.coordinate(labels[column.name]) for column in self.labels]
+        return torch.stack(columns or [torch.zeros(rows)], 1).float()
+
+    def label_values(self, labels: Tensor) -> Values:
+        """From encoded labels, and so only to their precision."""
+        shown = self.shown_labels.items()
+        return {c.name: c.value(labels[:, place].double().cpu()) for place, c in shown}
 
     def encode_some_labels(self, frame: pd.DataFrame) -> Tensor:
         """A row with a blank label is unlabelled, and gets NaN."""
-        names = [find_column(name, frame.columns) for name in self.label_names]
-        labelled = frame[names].notna().all(axis=1)
-        labels = torch.full((len(frame), len(self.labels)), math.nan)
+        labelled = self.label_columns(frame).notna().all(axis=1)
+        labels = torch.full((len(frame), len(self.labels) or 1), math.nan)
         labels[torch.tensor(labelled.to_numpy())] = self.encode_labels(frame[labelled])
         return labels
 
     def decode_labels(self, labels: Tensor) -> pd.DataFrame:
         shown = self.shown_labels.items()
-        return pd.DataFrame({c.name: c.decode(labels[:, place].numpy()) for place, c in shown})
+        columns = {c.name: c.decode(labels[:, place].numpy()) for place, c in shown}
+        return pd.DataFrame(columns, range(len(labels)))
 
 
 def _holds_integers(column: pd.Series) -> bool:

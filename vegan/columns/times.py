@@ -46,18 +46,20 @@ class Time:
             return (seconds - self.start) % self.period / self.scale
         return ((seconds - self.start) / self.scale).clip(0, 4) - 2
 
-    def encode(self, column: pd.Series) -> np.ndarray:
+    def value(self, coordinate: Any) -> Any:
+        """To within the precision of a coordinate. A cycle gives times in its first turn."""
+        return self.start + (coordinate + (0 if self.period else 2)) * self.scale
+
+    def read(self, column: pd.Series) -> np.ndarray:
         clock = self.period == DAY and self.start >= 0 and self.end < DAY
         if clock and pd.api.types.infer_dtype(column) == "string":
             column = column.astype("str").str.replace(DOTTED_CLOCK, r"\1:\2:\3", regex=True)
         if not clock and len(odd := column[column.astype("str").str.fullmatch(CLOCK)]):
             raise InputError(f"{first_row(odd)} has the time {odd.iloc[0]}, but no date")
-        return self.coordinate(as_seconds(column, self.order)[0])
+        return as_seconds(column, self.order)[0]
 
     def decode(self, coordinates: np.ndarray) -> Any:
-        """To within the precision of a coordinate. A cycle gives times in its first turn."""
-        seconds = (coordinates.astype(np.float64) + (0 if self.period else 2)) * self.scale
-        return pd.to_datetime((self.start + seconds).round(), unit="s")
+        return pd.to_datetime(self.value(coordinates.astype(np.float64)).round(), unit="s")
 
     @property
     def scale(self) -> float:
@@ -101,11 +103,14 @@ def as_seconds(
     if isinstance(column.dtype, pd.DatetimeTZDtype) or pd.api.types.is_datetime64_dtype(column):
         times = column.dt.tz_localize(None)
     else:
-        text = column.astype("str").str.replace(rf"({CLOCK}){ZONE}$", r"\1", regex=True)
+        text = column.astype("str").drop_duplicates()  # parsing each once is far faster
+        places = pd.Index(text).get_indexer(column.astype("str"))
+        text = text.str.replace(rf"({CLOCK}){ZONE}$", r"\1", regex=True)
         text, order = _year_first(_clock_with_colons(text), order, strict)
         text = text.mask(text.str.fullmatch(CLOCK), "1970-01-01 " + text)
         known = text.where(text.str.fullmatch(rf"({DATE})([ T]{CLOCK}|T\d\d)?"))
-        times = pd.to_datetime(known, format="mixed", errors="coerce")
+        times = pd.to_datetime(known, format="mixed", errors="coerce").iloc[places]
+        times = times.set_axis(column.index)
     if len(odd := column[times.isna()]):
         blank = pd.isna(odd.iloc[0]) or str(odd.iloc[0]).lower() in MISSING
         fault = "is missing" if blank else f"has {str(odd.iloc[0])!r}, which is no date or time"

@@ -83,9 +83,14 @@ class ImageFolder(FileDataModule):
         if test:
             with blame(self.test_path):
                 refuse_overlap(Rows(labels, images), test)
-        name, test_name = str(self.path), str(self.test_path)
         return Source(
-            schema, Rows(labels, images), test, revealed=revealed, name=name, test_name=test_name
+            schema,
+            Rows(labels, images),
+            test,
+            revealed=revealed,
+            name=str(self.path),
+            test_name=str(self.test_path),
+            label_table=schema.label_columns(listed),
         )
 
     def _list(self, path: Path, schema: Schema | None) -> pd.DataFrame:

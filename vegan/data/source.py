@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -13,7 +14,10 @@ from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.maths.devices import beside
 from vegan.maths.imputation import impute
+from vegan.maths.seeds import stream
 from vegan.nets.layout import Layout
+
+SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Source:
         name, test_name: Where the rows came from, for messages and the report.
         left_out: Which of the file's rows are not among `rows`, in words.
         valid: Separate validation rows. Without them, some of `rows` are held out.
+        label_table: The rows' labels as they were written.
     """
 
     schema: Schema
@@ -79,6 +84,12 @@ class Source:
     test_name: str = "the test set"
     left_out: str = ""
     valid: Rows | None = None
+    label_table: pd.DataFrame | None = None
+
+    def sample(self) -> Rows:
+        """Some labelled rows, in a random order."""
+        order = torch.randperm(len(self.rows), generator=stream("sample"))
+        return self.rows[order[:SAMPLE_ROWS]].with_labels()
 
     @cached_property
     def has_missing(self) -> bool:

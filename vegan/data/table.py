@@ -9,7 +9,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import find_column, refuse_missing
+from vegan.columns.cells import refuse_missing
+from vegan.columns.kinds import find_column
 from vegan.columns.missing import blank_out, point_out_codes, usable_rows
 from vegan.columns.schema import Schema
 from vegan.columns.times import DATE, as_seconds, holds_times
@@ -26,7 +27,7 @@ class Table(FileDataModule):
 
     Args:
         path: The table.
-        labels: The columns to condition on: one name, or a list.
+        labels: The columns to condition on: one name, or a list. Without any, whole rows are drawn.
         outputs: The columns to draw, if not all the others.
         periods: Labels that wrap, with their periods, as in {hour: 24}.
         categories: Columns to treat as categories although they hold numbers.
@@ -35,6 +36,7 @@ class Table(FileDataModule):
         split_by: A column whose equal values are held out together. For numbers and dates, the
             test rows are the latest.
         missing: A number or a word that stands for a missing value, or a list of them.
+        ids: Columns whose values are drawn fresh, and not learned. By default they are recognised.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Table(FileDataModule):
         test_path: Path | pd.DataFrame | None = None,
         split_by: str | None = None,
         missing: Codes = None,
+        ids: Names = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -57,9 +60,7 @@ class Table(FileDataModule):
         self.path, self.test_path, self.split_by = path, test_path, split_by
         self.labels, self.outputs, self.ignore = map(as_names, (labels, outputs, ignore))
         self.periods, self.categories = as_periods(periods), as_names(categories)
-        self.missing = as_names(missing)
-        if not self.labels:
-            raise InputError("name at least one column in --data.labels")
+        self.missing, self.ids = as_names(missing), None if ids is None else as_names(ids)
 
     def load(self, schema: Schema | None) -> Source:
         if schema and schema.image:
@@ -74,6 +75,7 @@ class Table(FileDataModule):
         if left_out:
             log.warning("%s: %s", name, left_out)
         point_out_codes(frame[labels + outputs], name)
+        label_table = schema.label_columns(frame)
         test, test_name = None, _name(self.test_path)
         if self.test_path is not None:
             frame = self._read(self.test_path, schema)
@@ -82,7 +84,7 @@ class Table(FileDataModule):
                 test = Rows(schema.encode_labels(frame), schema.table.encode(frame))
                 refuse_overlap(rows, test)
         names: dict = {"name": name, "test_name": test_name, "left_out": left_out}
-        return Source(schema, rows, test, groups, ordered, **names)
+        return Source(schema, rows, test, groups, ordered, label_table=label_table, **names)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):
@@ -123,9 +125,14 @@ class Table(FileDataModule):
     def _infer(self, frame: pd.DataFrame, labels: list[str], outputs: list[str]) -> Schema:
         periods = dict(zip(_found(list(self.periods), frame), self.periods.values(), strict=True))
         categories = _found(self.categories, frame)
-        return Schema.infer(
-            frame, labels, outputs, categories, periods, self.class_labels, self.date_order
-        )
+        ids = None if self.ids is None else _found(self.ids, frame)
+        if stray := set(ids or ()) - set(outputs):
+            raise InputError(f"column {stray.pop()!r}: only an output can be an ID")
+        schema = Schema.infer(
+            frame, labels, outputs, categories, periods, self.class_labels, self.date_order, ids
+        ).with_relations(frame)
+        schema.announce()
+        return schema
 
     def _groups(self, frame: pd.DataFrame) -> tuple[Tensor | None, bool]:
         if self.split_by is None:

@@ -24,7 +24,8 @@ class TorchDataset(VicinalDataModule):
     An output is a PIL image, a (channels, height, width) tensor of bytes or of floats in [0, 1],
     or a table's row. A row or a label is one value, a vector, or a mapping of names to values.
     The names are otherwise `output` and `label`, numbered in a vector. A label of an integer type
-    is a class, and a label that is None or NaN is unknown.
+    is a class, and a label that is None or NaN is unknown. Unlike `Table`, it looks for neither
+    IDs nor relations, so every output is learned and no draw is made again.
 
     Args:
         dataset: It has a length, and is indexed from 0.
@@ -85,7 +86,8 @@ class TorchDataset(VicinalDataModule):
         outputs = _as_frame([output for output, _ in items], "output")
         labels = _as_frame([label for _, label in items], "label")
         schema = schema or self._infer(labels, outputs)
-        return schema, Rows(schema.encode_some_labels(labels), schema.table.encode(outputs))
+        encoded = schema.table.encode(pd.concat([labels, outputs], axis=1))
+        return schema, Rows(schema.encode_some_labels(labels), encoded)
 
     def _infer(self, labels: pd.DataFrame, outputs: pd.DataFrame) -> Schema:
         if shared := set(labels) & set(outputs):
@@ -94,7 +96,7 @@ class TorchDataset(VicinalDataModule):
         categories = self.categories + [name for name in whole if name not in self.periods]
         frame = pd.concat([labels, outputs], axis=1).infer_objects()
         names = list(labels), list(outputs)
-        return Schema.infer(frame, *names, categories, self.periods, self.class_labels)
+        return Schema.infer(frame, *names, categories, self.periods, self.class_labels, ids=())
 
 
 def _as_frame(items: list[Any], name: str) -> pd.DataFrame:

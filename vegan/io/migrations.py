@@ -19,6 +19,7 @@ def migrate_model(description: dict[str, Any]) -> dict[str, Any]:
     """A model file's description."""
     if _version(description) < 3:
         _networks_and_columns_to_3(description, description["schema"])
+        description["label_model"] = None
     return description | {"format_version": FORMAT_VERSION}
 
 
@@ -54,8 +55,12 @@ def _networks_and_columns_to_3(networks: dict[str, Any], schema: dict[str, Any])
         if config["name"] == "ExactCritic":
             del config["args"]["members"]  # it takes the generator's number
     for column in schema["labels"] + schema["outputs"]:
+        fields = column["fields"]
         if column["kind"] == "Number":
-            column["fields"]["integer"] = column["fields"].pop("whole")
+            fields["decimals"] = 0 if fields.pop("whole") else None
+        elif column["kind"] == "Category":
+            fields["dtype"] = "category" if fields.pop("categorical") else None
+    schema["relations"] = []
 
 
 def _state_to_3(state: dict[str, Any]) -> dict[str, Any]:

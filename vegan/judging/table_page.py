@@ -1,10 +1,14 @@
 """A table's report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch import Tensor
 
+from vegan.columns.kinds import Category, Date, Number
 from vegan.judging.held_out import HeldOut, TableScores
 from vegan.judging.report import table_plots
 from vegan.judging.report.page import Page, Section
@@ -39,7 +43,8 @@ def table_page(title: str, held: HeldOut, scores: TableScores) -> Page:
     if "sliced_w2" in metrics:
         table = _table(metrics, TRUTH_SCORES, {"This model": "", "A perfect sampler": "floor_"})
         sections.append(Section("Against the true law", "In the law's own units.", table=table))
-    sections.append(_along_labels(held))
+    if held.schema.labels:
+        sections.append(_along_labels(held))
     if held.schema.table.numbers:
         sections.append(_calibration(held))
     if scores.correlations:
@@ -50,7 +55,7 @@ def table_page(title: str, held: HeldOut, scores: TableScores) -> Page:
     figure = table_plots.nearness(held.nearness["real"].numpy(), held.nearness["drawn"].numpy())
     text = "If the draws copied training rows, their curve would lie well to the left."
     sections.append(Section("Copying", text, figure))
-    findings = table_findings(metrics)
+    findings = table_findings(metrics, labelled=bool(held.schema.labels))
     return Page(title, overall(findings), findings, held.description, sections)
 
 
@@ -68,20 +73,27 @@ def _table(
 def _along_labels(held: HeldOut) -> Section:
     schema = held.schema
     given = schema.decode_labels(held.real.labels)
-    slices = schema.table.slices.items()
-    missing = pd.DataFrame({name: ~held.observed[:, part.start].numpy() for name, part in slices})
-    real, drawn = (
-        pd.concat([given, schema.table.decode(outputs).mask(missing)], axis=1)
-        for outputs in (held.real.outputs, held.draws["model"][:, 0])
-    )
+    learned = schema.table.learned
+
+    def shown(outputs: Tensor) -> pd.DataFrame:
+        values = schema.table.learned_values(outputs.masked_fill(~held.observed, np.nan))
+        return given.assign(**{c.name: _plain(c, values[c.name].numpy()) for c in learned})
+
+    real, drawn = shown(held.real.outputs), shown(held.draws["model"][:, 0])
     every_label = list(schema.shown_labels.values())
-    labels, outputs = _some(every_label, MAX_LABELS), _some(schema.outputs, MAX_OUTPUTS)
+    labels, outputs = _some(every_label, MAX_LABELS), _some(learned, MAX_OUTPUTS)
     text = "One draw at the labels of each held-out row. The two clouds should look alike."
-    if len(labels) + len(outputs) < len(every_label) + len(schema.outputs):
+    if len(labels) + len(outputs) < len(every_label) + len(learned):
         text += f" Shown: {len(labels)} of {len(every_label)} labels"
-        text += f" and {len(outputs)} of {len(schema.outputs)} outputs."
+        text += f" and {len(outputs)} of {len(learned)} outputs."
     figure = table_plots.along_labels(labels, outputs, real, drawn)
     return Section("Real and drawn outputs along each label", text, figure)
+
+
+def _plain(column: Number | Category, values: np.ndarray) -> Any:
+    if isinstance(column, Category):
+        return replace(column, missing=True).typed(values)
+    return pd.to_datetime(values, unit="s") if isinstance(column, Date) else values
 
 
 def _calibration(held: HeldOut) -> Section:

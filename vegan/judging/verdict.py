@@ -10,8 +10,10 @@ FEW_ROWS = 30
 COLLAPSED = "The model has collapsed"
 
 
-def table_findings(metrics: dict[str, float]) -> list[Finding]:
-    findings = [_against_linear(metrics), _against_unconditional(metrics), _spread(metrics)]
+def table_findings(metrics: dict[str, float], labelled: bool = True) -> list[Finding]:
+    """Without labels, both baselines replay training rows, which no model can beat."""
+    findings = [_against_linear(metrics), _against_unconditional(metrics)] if labelled else []
+    findings.append(_spread(metrics))
     if "coverage90" in metrics:
         findings.append(_coverage(metrics))
     if "correlation_gap" in metrics:

@@ -8,6 +8,7 @@ from torch import Tensor
 KNOTS = 25
 KNOT_RANGE = 3.0
 MAX_LEADING_AXES = 8
+BROKEN = 4
 
 
 class LinearFit(NamedTuple):
@@ -29,11 +30,12 @@ def fit_linear(features: Tensor, outputs: Tensor, curves: Tensor | None = None) 
     A line's misfit is shared by many outputs, so it would pass for a correlation of their noise.
     """
     slope, intercept, residuals = ridge(features.double(), outputs.double())
-    scale = _size(residuals)
+    plain, scale = residuals, _size(residuals)
     if curves is not None:
         curved = ridge(torch.cat([features, curves], 1).double(), outputs.double())[2]
         residuals = min(residuals, curved, key=lambda each: (each / scale).norm().item())
-        residuals = residuals * (scale / _size(residuals))
+        residuals = _rescaled(residuals, plain)
+        scale = _size(residuals)
     root = _root(shrunk_correlation(residuals / scale)) * scale
     levels = torch.special.ndtr(torch.linspace(-KNOT_RANGE, KNOT_RANGE, KNOTS))
     white = (root.inverse().T @ residuals.T).float().numpy()
@@ -78,6 +80,19 @@ def shrunk_correlation(residuals: Tensor, folds: int = 4) -> Tensor:
     excess = losses - losses[:, [losses.mean(0).argmin()]]
     share = shares[excess.mean(0) <= excess.std(0, correction=0) / rows**0.5].max()
     return (1 - share) * residuals.T @ residuals / rows + share * torch.eye(width)
+
+
+def _rescaled(residuals: Tensor, plain: Tensor) -> Tensor:
+    """As large as what the line leaves: column by column, unless that would break a near sum."""
+    ratios = _size(plain) / _size(residuals)
+    each, together = residuals * ratios, residuals * ratios.log().mean().exp()
+
+    def misfit(candidate: Tensor) -> float:
+        covariance = candidate.T @ candidate + 1e-9 * len(plain) * torch.eye(len(ratios))
+        return torch.linalg.solve(covariance, plain.T @ plain).trace().item()
+
+    enough = len(plain) > 4 * len(ratios)
+    return together if enough and misfit(each) > BROKEN * misfit(together) else each
 
 
 def _size(residuals: Tensor) -> Tensor:

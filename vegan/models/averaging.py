@@ -36,11 +36,11 @@ class EMA(FrozenCopy):
 
 
 class BestState(FrozenCopy):
-    """Each member keeps its own best state, chosen by its own held-out rows alone.
+    """Each part of a generator, such as a member, keeps the best state on its own held-out rows.
 
     Attributes:
-        step: The update at which each member's state was kept.
-        lowest: (members, rows) scores of the state with the lowest mean so far.
+        step: The update at which each part's state was kept.
+        lowest: (parts, rows) scores of the state with the lowest mean so far.
     """
 
     step: Tensor
@@ -49,7 +49,7 @@ class BestState(FrozenCopy):
     def __init__(self, generator: Generator) -> None:
         super().__init__(generator)
         self.lowest = None
-        self.register_buffer("step", torch.zeros(generator.members, dtype=torch.long))
+        self.register_buffer("step", torch.zeros(generator.parts, dtype=torch.long))
 
     def get_extra_state(self) -> Tensor | None:
         return self.lowest
@@ -58,25 +58,28 @@ class BestState(FrozenCopy):
         self.lowest = state
 
     def improving(self, step: int, patience: float) -> Tensor:
-        """Which members may still improve: those whose best is at most `patience` updates old."""
+        """Which parts may still improve: those whose best is at most `patience` updates old."""
         return step - self.step <= patience
 
     @torch.no_grad()
     def consider(
-        self, candidate: Generator, scores: Tensor, step: int, patience: float, epochs: float
+        self,
+        candidate: Generator,
+        scores: Tensor,
+        step: int,
+        patience: float,
+        epochs: float,
+        tolerance: float = TOLERANCE,
     ) -> None:
-        """`scores` are the candidate's, shaped (members, rows), in a run of so many `epochs`."""
+        """`scores` are the candidate's, shaped (parts, rows), in a run of so many `epochs`."""
         if self.lowest is None:
             self.lowest = scores
             self.step.fill_(step)
         lowest = self.lowest.to(scores)
         changes = scores - lowest
         error = changes.std(1, correction=0) / scores.shape[1] ** 0.5
-        tolerance = TOLERANCE * max(1, FEW_EPOCHS / epochs)
+        tolerance *= max(1, FEW_EPOCHS / epochs)
         improved = (changes.mean(1) <= tolerance * error) & self.improving(step, patience)
         self.lowest = torch.where(changes.mean(1, keepdim=True) < 0, scores, lowest)
         self.step.masked_fill_(improved, step)
-        states = self.generator.state_dict().values(), candidate.state_dict().values()
-        for best, new in zip(*states, strict=True):
-            mask = improved.view(-1, *[1] * (best.ndim - 1)) if best.ndim else improved[0]
-            best.copy_(torch.where(mask, new, best))
+        self.generator.take(candidate, improved)

@@ -8,14 +8,16 @@ import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 
+from vegan.columns.relations import Values
 from vegan.columns.schema import Schema
-from vegan.data import Batch, Needs, PreparedData, VicinalDataModule
+from vegan.data import Batch, Needs, PreparedData, Source, VicinalDataModule
 from vegan.data.plain_loaders import attached_data, collated_labels
 from vegan.errors import InputError
 from vegan.maths.seeds import of_rank, seeded
 from vegan.models.averaging import EMA, BestState
 from vegan.models.calibration import calibrate
 from vegan.models.checkpoint import SavedRun, check_shapes
+from vegan.models.label_model import fit_label_model
 from vegan.models.optimisation import Optimisation, Role, check_trainer, frozen, muon_parts
 from vegan.models.plan import Plan
 from vegan.models.recipe import Options, Recipe, image_recipe, table_recipe
@@ -74,6 +76,7 @@ class ConditionalGAN(LightningModule):
         self.metadata: dict[str, Any] = {}
         self.objectives: list[Objective] = []
         self.trained: Sampler | None = None  # a finished model, until training starts again
+        self.label_model: Sampler | None = None
 
     # What a subclass defines
 
@@ -135,8 +138,7 @@ class ConditionalGAN(LightningModule):
         source = datamodule.read(schema, self.class_labels, self.seed)
         if fresh:
             self.accelerated = accelerated
-            recipe = self.default_recipe(source.schema.layout, len(source.rows))
-            self._build(source.schema, self.recipe_after(trained, recipe) if trained else recipe)
+            self._build(source.schema, self.recipe_for(source, trained))
             if trained and self.recipe.generator != trained.generator_config:
                 other = trained.generator_config
                 raise InputError(f"the trained model has another generator: {other}")
@@ -159,8 +161,10 @@ class ConditionalGAN(LightningModule):
     def data(self) -> PreparedData:
         return self.datamodule.prepared
 
-    def recipe_after(self, trained: Sampler, usual: Recipe) -> Recipe:
-        return replace(usual, generator=trained.generator_config)
+    def recipe_for(self, source: Source, trained: Sampler | None) -> Recipe:
+        """The default recipe, with the generator of any `trained` model to go on from."""
+        recipe = self.default_recipe(source.schema.layout, len(source.rows))
+        return replace(recipe, generator=trained.generator_config) if trained else recipe
 
     def take_over(self, trained: Sampler) -> None:
         self.generator.load_state_dict(trained.generator.state_dict())
@@ -172,6 +176,8 @@ class ConditionalGAN(LightningModule):
             self.build_networks(schema.layout)
         if self.generator.members > 1 and list(self.critic.parameters()):
             raise InputError("a learned critic would pass held-out rows between members; use one")
+        if self.generator.adversarial == (self.recipe.critic.name == "LogScoreCritic"):
+            raise InputError("ChainGenerator and LogScoreCritic go together, and only in VECGAN")
         self.schema = schema
 
     def setup(self, stage: str) -> None:
@@ -287,7 +293,8 @@ class ConditionalGAN(LightningModule):
         self.log("val/score", scores.mean(), batch_size=1, prog_bar=True)
         if self.trainer.state.fn == "fit" and self.recipe.keep_best:
             step, patience = self.global_step, self.recipe.patience
-            self.best.consider(self.ema.generator, scores, step, patience, self.plan.epochs)
+            run = self.plan.epochs, self.recipe.tolerance
+            self.best.consider(self.ema.generator, scores, step, patience, *run)
             self.trainer.should_stop |= not self.best.improving(step, patience).any()
             if self.trainer.should_stop:
                 with seeded(self.seed, "calibration", device=self.device):
@@ -298,6 +305,8 @@ class ConditionalGAN(LightningModule):
             self._stop_broken("the generator's weights are not finite")
 
     def on_fit_end(self) -> None:
+        with seeded(self.seed, "labels"):
+            self.label_model = fit_label_model(self.data, self.global_step)
         if self.recipe.rejection:
             sampler, device = self.sampler(), self.trainer.strategy.root_device
             with seeded(self.seed, "refit", device=device):
@@ -323,23 +332,25 @@ class ConditionalGAN(LightningModule):
         category is its place in the column's values. `noise` is (rows, latent), standard normal.
         """
         schema = self.fitted_schema
-        return self._items(schema.encode_labels(as_frame(labels, schema)).to(self.device), noise)
+        values = schema.read_labels(frame := as_frame(labels, schema))
+        return self._items(schema.coordinates(values, len(frame)).to(self.device), values, noise)
 
     def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
         """`forward`, for batches of labels or of (output, label)."""
         with seeded(self.seed, "predict", self.global_rank, batch_idx, device=self.device):
             if isinstance(batch, Batch):
-                return self._items(batch.labels, None)
+                values = self.fitted_schema.label_values(batch.labels)
+                return self._items(batch.labels, values, None)
             return self(collated_labels(batch, self.fitted_schema.label_names))
 
-    def _items(self, labels: Tensor, noise: Tensor | None) -> Tensor:
-        generator = self.chosen
+    def _items(self, labels: Tensor, values: Values, noise: Tensor | None) -> Tensor:
+        generator, codec = self.chosen.leaving_blanks(everywhere=False), self.fitted_schema.codec
         if noise is None:
-            return self.fitted_schema.codec.as_items(generator.draw_mixed(labels)[:, 0])
+            return codec.as_items(generator.draw_mixed(labels)[:, 0], values)
         if noise.shape != (shape := (len(labels), generator.latent)):
             raise InputError(f"the noise has the shape {shape}, not {tuple(noise.shape)}")
         turns = torch.arange(len(labels), device=self.device) % generator.members
-        return self.fitted_schema.codec.as_items(generator.by_members(noise, labels, turns))
+        return codec.as_items(generator.by_members(noise, labels, turns), values)
 
     def test_step(self, batch: Batch, batch_idx: int) -> None:
         """The energy score alone. The `Judge` callback adds the other metrics and the report."""
@@ -355,7 +366,8 @@ class ConditionalGAN(LightningModule):
         steps = self.best.step.tolist() if self.recipe.keep_best else None
         metadata = {"model": type(self).__name__, "best_steps": steps, **self.metadata}
         generator = copy.deepcopy(self.ema.generator if latest else self.chosen).cpu()
-        return Sampler(schema, generator, self.saved_recipe.generator, metadata)
+        config = self.saved_recipe.generator
+        return Sampler(schema, generator, config, metadata, label_model=self.label_model)
 
     @property
     def saved_recipe(self) -> Recipe:

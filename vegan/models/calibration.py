@@ -23,7 +23,7 @@ def calibrate(generator: Generator, schema: Schema, held: Batch) -> None:
     numbers = schema.layout.numbers
     if not (numbers and generator.widen(held.outputs.new_ones(held.members))):
         return
-    rows = max(100, MAX_VALUES // numbers)
+    rows = max(100, MAX_VALUES // schema.layout.size)
     labels, real = (held.by_member(each)[:, :rows] for each in (held.labels, held.outputs))
     counted = held.by_member(held.masked(torch.ones_like(held.outputs)))[:, :rows, :numbers]
     least = ENOUGH - STANDARD_ERRORS * math.sqrt(LEVEL * (1 - LEVEL) / labels.shape[1])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+from vegan.data import Source
 from vegan.errors import InputError
 from vegan.maths.seeds import seeded
 from vegan.models.moment_matched import MomentMatched
@@ -100,6 +101,7 @@ class GoldACGAN(MomentMatched):
         return idle
 
     def on_fit_end(self) -> None:
+        super().on_fit_end()
         device = self.trainer.strategy.root_device
         sampler = replace(self.sampler(), critic=self.saved_recipe.critic)
         with seeded(self.seed, "refit", device=device):
@@ -107,8 +109,8 @@ class GoldACGAN(MomentMatched):
                 sampler, self.critic, self.data, self.lambda_c, self.global_step, device
             )
 
-    def recipe_after(self, trained: Sampler, usual: Recipe) -> Recipe:
-        recipe, critic = super().recipe_after(trained, usual), trained.critic
+    def recipe_for(self, source: Source, trained: Sampler | None) -> Recipe:
+        recipe, critic = super().recipe_for(source, trained), trained.critic if trained else None
         same_head = critic and critic.name == "ClassCritic" and critic.args["head"] == self.head
         return replace(recipe, critic=critic) if critic and same_head else recipe
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from vegan.errors import InputError
+from vegan.models.averaging import TOLERANCE
 from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.layout import Layout
 
@@ -63,6 +64,7 @@ class Recipe(Options):
         weights: The weights of the model's loss terms, under the names of its options.
         muon_momentum: The momentum of the hidden matrices, if not the first of `betas`.
         muon_shrink: Their weight decay, as a multiple of `weight_decay`.
+        tolerance: By how many standard errors a later state may score worse, and still be kept.
     """
 
     generator: NetworkConfig
@@ -72,6 +74,7 @@ class Recipe(Options):
     weights: dict[str, float] = field(default_factory=dict)
     muon_momentum: float | None = None
     muon_shrink: float = 1.0
+    tolerance: float = TOLERANCE
 
     def __post_init__(self) -> None:
         for each in fields(Options):

@@ -9,8 +9,9 @@ from torch import nn
 
 from vegan.errors import InputError, suggest
 from vegan.nets.barron import BarronCritic, PaperGenerator
+from vegan.nets.chain import ChainGenerator
 from vegan.nets.class_critic import ClassCritic
-from vegan.nets.critics import TableCritic
+from vegan.nets.critics import LogScoreCritic, TableCritic
 from vegan.nets.ensemble import EnsembleGenerator
 from vegan.nets.exact_critic import ExactCritic
 from vegan.nets.layout import Layout
@@ -18,9 +19,15 @@ from vegan.nets.poster import PosterGenerator
 from vegan.nets.residual import ResidualCritic, ResidualGenerator
 from vegan.nets.retired import ConvGenerator, ImageCritic
 
-GENERATORS = EnsembleGenerator, PaperGenerator, ResidualGenerator, ConvGenerator, PosterGenerator
-CRITICS = ExactCritic, BarronCritic, TableCritic, ResidualCritic, ImageCritic, ClassCritic
-BUILT_IN: dict[str, type[nn.Module]] = {net.__name__: net for net in (*GENERATORS, *CRITICS)}
+BUILT_IN: dict[str, type[nn.Module]] = {
+    net.__name__: net
+    for net in (
+        *(ChainGenerator, EnsembleGenerator, PaperGenerator),
+        *(ResidualGenerator, ConvGenerator, PosterGenerator),
+        *(LogScoreCritic, ExactCritic, BarronCritic, TableCritic),
+        *(ResidualCritic, ImageCritic, ClassCritic),
+    )
+}
 _GIVEN: dict[str, type[nn.Module]] = {}
 
 

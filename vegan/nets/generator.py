@@ -1,5 +1,7 @@
 """What every generator provides."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 
@@ -17,16 +19,19 @@ class Generator(nn.Module):
         latent: The length of z, which is standard normal.
         members: How many independent networks this module holds. Rows are dealt to them in equal,
             consecutive blocks, and every tensor of the state has one entry a member.
+        parts: How many parts keep their own best states. By default they are the members.
+        adversarial: Whether its draws have gradients. Otherwise it trains by the log score.
         mixed_precision: Whether to train in `bf16-mixed` by default, on hardware that has it.
     """
 
-    mixed_precision = False
+    mixed_precision, adversarial = False, True
 
     def __init__(self, layout: Layout, latent: int, members: int = 1) -> None:
         super().__init__()
         if not 1 <= members <= MAX_MEMBERS:
             raise InputError(f"a generator has from 1 to {MAX_MEMBERS} members, not {members}")
         self.layout, self.latent, self.members = layout, latent, members
+        self.parts = members
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
         """(rows, latent) noise and (rows, columns) labels to (rows, *shape) outputs."""
@@ -46,6 +51,21 @@ class Generator(nn.Module):
     def widen(self, factors: Tensor) -> bool:
         """Multiply each member's spread by its factor, and say whether this network can."""
         return False
+
+    @torch.no_grad()
+    def take(self, other: Self, chosen: Tensor) -> None:
+        """Copy the state of the `chosen` parts from another generator of the same shape."""
+        states = self.state_dict().values(), other.state_dict().values()
+        for ours, theirs in zip(*states, strict=True):
+            mask = chosen.view(-1, *[1] * (ours.ndim - 1)) if ours.ndim else chosen[0]
+            ours.copy_(torch.where(mask, theirs, ours))
+
+    def leaving_blanks(self, everywhere: bool) -> Self:
+        """A view that draws NaN where rows like a draw are always blank, or as often as they are.
+
+        A generator that does not learn missing values gives itself.
+        """
+        return self
 
     def transform(self, noise: Tensor, labels: Tensor) -> Tensor:
         """(rows, n, latent) noise to (rows, n, *shape) outputs."""

@@ -15,6 +15,9 @@ class Layout:
         classes: The sizes of the one-hot vectors that end a table's outputs.
         floor, ceiling: For each of a table's numbers, limits that no draw may pass.
         low, high: For each of a table's numbers, the range seen in training.
+        distinct: For each of a table's numbers and then its categories, how many values it has.
+        missing: For each of those, whether some rows lack it.
+        spiky: Whether some number has values that a smooth law would blur.
         members: For a critic, how many networks the generator holds.
     """
 
@@ -25,11 +28,18 @@ class Layout:
     ceiling: tuple[float, ...] = ()
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
+    distinct: tuple[int, ...] = ()
+    missing: tuple[bool, ...] = ()
+    spiky: bool = False
     members: int = 1
 
     @property
     def is_image(self) -> bool:
         return len(self.shape) == 3
+
+    @property
+    def has_labels(self) -> bool:
+        return self.labels.classes != (1,)
 
     @property
     def size(self) -> int:

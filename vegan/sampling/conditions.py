@@ -30,7 +30,7 @@ def as_frame(conditions: Conditions, schema: Schema) -> pd.DataFrame:
     if conditions is None:
         return _every_class(schema)
     if isinstance(conditions, pd.DataFrame):
-        return tidy(conditions)
+        return tidy(conditions) if len(conditions.columns) or not len(conditions) else conditions
     names = schema.label_names
     if isinstance(conditions, pd.Series) and set(names) <= set(conditions.index):
         conditions = conditions.to_dict()
@@ -55,7 +55,7 @@ def _plain(values: Any) -> Any:
 
 
 def warn_outside(labels: Tensor, schema: Schema) -> None:
-    for column, values in zip(schema.labels, labels.T, strict=True):
+    for column, values in zip(schema.labels, labels.T, strict=False):
         if isinstance(column, Number):
             low, high = column.coordinate(column.low), column.coordinate(column.high)
             if count := int(((values < low) | (values > high)).sum()):
@@ -86,6 +86,6 @@ def _every_class(schema: Schema) -> pd.DataFrame:
     if len(classes) < len(schema.labels) or math.prod(map(len, classes)) > MAX_COMBINATIONS:
         raise InputError(
             f"say what to draw for: give {', '.join(schema.label_names)} "
-            "with --conditions FILE or --label NAME=VALUE"
+            "with --conditions FILE or --label NAME=VALUE, or ask for whole --rows"
         )
-    return pd.DataFrame(itertools.product(*classes), columns=schema.label_names)
+    return pd.DataFrame(list(itertools.product(*classes)), columns=schema.label_names)

@@ -15,6 +15,9 @@ from vegan.errors import InputError
 from vegan.io.files import replacing
 from vegan.nets.generator import Generator
 
+# A graph cannot loop until a row meets every relation, so it keeps the first of a few that does.
+TRIES = 4
+
 
 class Served(nn.Module):
     """The generator between its columns' scalings.
@@ -27,18 +30,28 @@ class Served(nn.Module):
 
     def __init__(self, generator: Generator, schema: Schema) -> None:
         super().__init__()
-        self.generator, self.schema = generator, schema
-        self.noise_width = self.generator.latent + 1
+        self.generator, self.schema = generator.leaving_blanks(everywhere=False), schema
+        self.tries = TRIES if schema.relations else 1
+        self.noise_width = self.tries * self.generator.latent + 1
         self.labels = [_precise(column) for column in schema.labels]
         self.codec = replace(schema, outputs=[_precise(column) for column in schema.outputs]).codec
         shares = torch.arange(1, self.generator.members) / self.generator.members
         self.thresholds = torch.special.ndtri(shares)
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
-        given = dict(zip(self.schema.label_names, labels.unbind(1), strict=True))
-        encoded = torch.stack([c.coordinate(given[c.name]) for c in self.labels], 1).float()
-        members = (noise[:, -1:] > self.thresholds).sum(1)
-        return self.codec.values(self.generator.by_members(noise[:, :-1], encoded, members))
+        rows = torch.arange(noise.shape[0])
+        members = (noise[:, -1:] > self.thresholds).sum(1).repeat(self.tries)
+        noise = torch.cat(noise[:, :-1].chunk(self.tries, 1))
+        labels = torch.cat([labels] * self.tries)
+        given = {name: labels[:, place] for place, name in enumerate(self.schema.label_names)}
+        columns = [column.coordinate(given[column.name]) for column in self.labels]
+        encoded = torch.stack(columns or [0 * members], 1).float()
+        outputs = self.generator.by_members(noise, encoded, members)
+        values = self.codec.values(outputs, given)
+        if self.tries == 1:
+            return values
+        first = self.codec.obeyed(outputs, given).view(self.tries, -1).int().argmax(0)
+        return values.index_select(0, first * rows.shape[0] + rows)
 
 
 def _precise(column: Any) -> Any:

@@ -134,7 +134,7 @@ class Rejection:
             members = self._members(len(labels), rng)[waiting]
             outputs[waiting] = tries = self.generator.by_members(noise, labels[waiting], members)
             if self.rejector.sees_snapped:
-                tries = self.schema.codec.snap(tries)
+                tries = self.schema.codec.snap(tries).nan_to_num()  # as a real blank is
             passed = luck < self.rejector.chances(tries, labels[waiting], self.level)
             self.tried, self.accepted = self.tried + len(passed), self.accepted + int(passed.sum())
             waiting = waiting[~passed]

@@ -29,7 +29,7 @@ def fit(
     Args:
         data: A DataFrame, a table's path, or a data module. It may also be a `Dataset` or a
             `DataLoader` of (output, label), or an array or a tensor of outputs.
-        labels: A table's columns to condition on. For an array of outputs, an array of labels.
+        labels: Any columns of a table to condition on. For an array of outputs, an array of them.
         model: By default, `VECGAN()`.
         trainer: Options of Lightning's `Trainer`, such as `{"max_steps": 500}`.
         table: Other options of `Table`, such as `periods` or `ignore`.

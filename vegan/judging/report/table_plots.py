@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from vegan.columns.kinds import Category, Column
+from vegan.columns.kinds import Category, Column, Date
 from vegan.columns.times import Time
 from vegan.judging.report.page import BASELINE, DRAWN, REAL, panels, short
 
@@ -78,7 +78,7 @@ def _scatter(axis: Axes, x: Column, y: Column, real: pd.DataFrame, drawn: pd.Dat
         axis.scatter(across, up, s=7, alpha=0.5, linewidths=0, color=color, label=name)
     axis.set(xlabel=short(x.name), ylabel=short(y.name))
     for column, side in ((x, axis.xaxis), (y, axis.yaxis)):
-        if isinstance(column, Time):
+        if isinstance(column, Time | Date):
             side.set_major_formatter(
                 ConciseDateFormatter(side.get_major_locator(), show_offset=False)
             )
@@ -92,8 +92,8 @@ def _positions(column: Column, values: pd.Series, rng: np.random.Generator) -> n
     """Categories and a few whole numbers are jittered, so that their shares can be seen."""
     jitter = rng.uniform(-0.2, 0.2, len(values))
     if isinstance(column, Category):
-        return column.encode(values) + jitter
-    if isinstance(column, Time):
+        return column.read(values) + jitter
+    if isinstance(column, Time | Date):
         return values.to_numpy()
-    few = getattr(column, "integer", False) and values.max() - values.min() <= MAX_TICKS
+    few = getattr(column, "decimals", None) == 0 and values.max() - values.min() <= MAX_TICKS
     return values.to_numpy(float) + few * jitter

@@ -1,0 +1,94 @@
+"""A column of categories."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from vegan.columns.cells import refuse_missing
+from vegan.columns.limits import MAX_CATEGORIES
+from vegan.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Category:
+    """One of a fixed set of values, as its index.
+
+    Attributes:
+        dtype: The name of the column's type, or None to let pandas choose.
+        levels, ordered: For the type "category", its own list of values, and whether they rise.
+        missing: Whether some rows lack a value.
+    """
+
+    name: str
+    values: list[Any]
+    dtype: str | None = None
+    levels: list[Any] | None = None
+    ordered: bool = False
+    missing: bool = False
+
+    @classmethod
+    def fit(cls, name: str, column: pd.Series, named: bool = True) -> Self:
+        """`named` says that the user asked for categories, so many small ones are no mistake."""
+        refuse_missing(column)
+        values = column.drop_duplicates().tolist()
+        if not all(isinstance(value, str | int | float) for value in values):
+            raise InputError(
+                f"holds {type(values[0]).__name__} values, neither numbers nor text; "
+                "convert it, or leave it out with --data.ignore"
+            )
+        if len(values) > MAX_CATEGORIES or (not named and len(values) > max(10, len(column) / 2)):
+            raise InputError(
+                f"has {len(values):,} different values in {len(column):,} rows, such as "
+                f"{values[0]!r}, so it looks like an ID or a date; leave it out with "
+                "--data.ignore, or have an output drawn fresh with --data.ids"
+            )
+        if all(isinstance(value, float) and value.is_integer() for value in values):
+            values = [int(value) for value in values]  # a blank cell makes whole numbers floats
+        values.sort(key=lambda value: (isinstance(value, str), value))
+        if isinstance(dtype := column.dtype, pd.CategoricalDtype):
+            return cls(name, values, "category", dtype.categories.tolist(), bool(dtype.ordered))
+        chosen = dtype in ("object", "str", "float64", "int64", "bool")
+        return cls(name, values, None if chosen else str(dtype))
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    distinct = width
+
+    def read(self, column: pd.Series) -> np.ndarray:
+        refuse_missing(column)
+        places = {value: place for place, value in enumerate(self.values)}
+        codes, seen = pd.factorize(column)
+        for value in seen.tolist():
+            if value not in places and str(value) not in places:
+                raise InputError(
+                    f"{value!r} was not seen in training; {suggest(value, self.values)}"
+                )
+        found = [places.get(value, places.get(str(value))) for value in seen.tolist()]
+        return np.array(found)[codes]
+
+    def coordinate(self, place: Any) -> Any:
+        return place
+
+    value = coordinate
+
+    def to_slice(self, places: Tensor) -> Tensor:
+        places = places[:, None]
+        return torch.where(places.isnan(), places, places == torch.arange(self.width))
+
+    def from_slice(self, part: Tensor) -> Tensor:
+        return torch.where(part[:, 0].isnan(), part[:, 0].double(), part.argmax(1).double())
+
+    def typed(self, places: np.ndarray) -> Any:
+        dtype = pd.CategoricalDtype(self.levels, self.ordered) if self.levels else self.dtype
+        values = pd.Series(self.values, dtype=dtype)
+        if self.missing and values.dtype in ("int64", "bool"):
+            values = values.convert_dtypes()  # to a type that can be blank
+        return values.array.take(np.nan_to_num(places, nan=-1).astype(np.intp), allow_fill=True)
+
+    decode = typed
