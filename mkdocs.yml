@@ -6,7 +6,7 @@ validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 nav:
   - Tutorial: index.md
   - How to: [tables.md, files.md, images.md, gold.md, training.md, devices.md, wandb.md, subclassing.md, serving.md]
-  - Methods: [method.md, method-images.md, papers.md]
+  - Methods: [method.md, method-joint.md, method-images.md, papers.md]
   - Measurements: [results-tables.md, results-images.md, results-gold.md, results-paper.md, speed.md]
   - api.md
   - architecture.md

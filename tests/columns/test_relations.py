@@ -26,6 +26,7 @@ def amounts(rows=300, **columns):
         (lambda f: (f.a + f.b - f.c).round(2), "y = a + b − c"),
         (lambda f: (1.8 * f.a + 32).round(3), "y = 32 + 1.8 × a"),
         (lambda f: ((f.a + f.b + f.c) / 3).round(4), "y = 0.333333"),
+        (lambda f: (2 * f.a + 0.01).round(2), "y = 0.01 + 2 × a"),
         (lambda f: (f.a * f.b).round(2), "y = a × b"),
         (lambda f: (100 * f.a / f.b**2).round(3), "y = 100 × a ÷ b^2"),
     ],
@@ -99,3 +100,28 @@ def test_a_sum_uses_a_labels_exact_value_and_has_quantiles_of_its_own():
 def test_a_column_that_the_label_fixes_exactly_can_be_the_only_output():
     frame = amounts(y=lambda f: 2 * f.a + 1)[["a", "y"]]
     assert fit_table(frame, "a", steps=1).sample([3.25, 400]).y.tolist() == [7.5, 801]
+
+
+def test_relations_hold_between_columns_with_blanks_of_their_own():
+    real = orders_frame()[["town", "region", "net", "ship", "total", "start", "end"]]
+    real = real.mask(np.random.default_rng(0).random(real.shape) < 0.05)
+    draws = fit_table(real, steps=3).sample(rows=3000)
+    assert draws.total.isna().mean() == pytest.approx(0.05, abs=0.03)
+    complete = draws.dropna()
+    for rule in ("abs(total - net - ship) < 1e-9", "region == town.str[0]", "end >= start"):
+        assert complete.eval(rule, engine="python").all()
+
+
+def test_dates_far_apart_keep_their_order_and_a_count_of_days_is_exact():
+    real = orders_frame()[["start"]].assign(days=np.arange(800) % 40 + 1)
+    real["due"] = real.start + pd.to_timedelta(real.days, "D")
+    real["end"] = real.start + pd.to_timedelta(np.arange(800) * 7 % 400, "D")
+    draws = fit_table(real, "days", steps=1).sample({"days": 300}, 500)
+    assert (draws.due - draws.start == pd.Timedelta(days=300)).all()
+    assert (draws.end >= draws.start).all()
+
+
+def test_a_condition_that_no_draw_can_meet_is_reported(caplog):
+    real = orders_frame()[["net", "ship", "total"]]
+    fit_table(real, "total", steps=1).sample({"total": -5}, 3)
+    assert "3 draws are only as near as was found" in caplog.text

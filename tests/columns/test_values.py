@@ -79,6 +79,11 @@ def test_draws_keep_to_natural_limits(values, rule):
         [2**53 + 1, 2**63 - 1, 5] * 9,
         [0.1 + 0.2, 1 / 3, 10.357019999999999] * 9,
         [10.357019999999999, 3.45234, 0.0] * 9,
+        np.r_[[26.0, -10.0] * 20, [14.66666667] * 5],
+        pd.array([1, None, 7] * 9, "int64[pyarrow]"),
+        pd.array([1.5, None, 7] * 9, "double[pyarrow]"),
+        DAYS.dt.strftime("%d-%b-%y"),
+        MOMENTS.dt.strftime("%I:%M %p"),
         DAYS,
         DAYS.mask(NORMAL > 1),
         DAYS.dt.date,
@@ -96,11 +101,34 @@ def test_values_and_types_survive_encoding(values):
     pd.testing.assert_series_equal(back.y, frame.y, check_exact=True)
 
 
-def test_drawn_dates_are_valid_and_months_keep_their_first_day():
+def test_drawn_dates_are_valid():
     compact = wild_draws(DAYS.dt.strftime("%Y%m%d").astype(int))
     assert pd.to_datetime(compact.astype(str), format="%Y%m%d").nunique() > 300
-    months = wild_draws(pd.date_range("2010-01-01", periods=90, freq="MS"))
-    assert set(months.dt.day) == {1}
+
+
+@pytest.mark.parametrize("step", ["MS", "ME", "QS-FEB", "QE", "YS", "W-WED"])
+def test_dates_keep_their_calendar_step(step):
+    draws = wild_draws(pd.date_range("1990-01-01", periods=30, freq=step), 1)
+    assert draws.isin(pd.date_range("1900-01-01", "2100-01-01", freq=step)).all()
+    assert draws.nunique() > 25
+
+
+def test_a_few_odd_values_leave_the_other_draws_round():
+    values = np.r_[(3000 * NORMAL[:590]).round(), NORMAL[590:].round(7)]
+    assert (wild_draws(values, 1) % 1 == 0).mean() > 0.95
+
+
+def test_a_trend_is_not_stopped_where_its_label_ended():
+    x = np.linspace(0, 10, 600)
+    frame = pd.DataFrame({"x": x, "count": (3 * x).round(), "near_100": 9.8 * x + NORMAL**2 / 99})
+    frame["stars"], frame["clipped"] = (1 + 0.4 * x).round(), (x + NORMAL / 9).clip(0, 8)
+    outputs = Schema.infer(frame, ["x"], list(frame)[1:]).outputs
+    assert [column.ceiling for column in outputs] == [None, None, 5, 8]
+
+
+def test_unused_categories_are_not_kept_unless_they_are_ordered():
+    values = pd.Categorical(["a", "b"] * 9, ["a", "b", "secret"])
+    assert "secret" not in json.dumps(saved_schema(values)[1].to_plain())
 
 
 def test_the_calendar_agrees_with_the_standard_library():
@@ -132,7 +160,14 @@ def test_ids_are_fresh_and_unique_across_parts(values, form):
     assert drawn.astype("str").str.fullmatch(form).all()
 
 
-@pytest.mark.parametrize("values", [np.arange(1950, 2020), RNG.choice(10**6, 200, replace=False)])
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.arange(1950, 2020),
+        RNG.integers(1, 10, 500).cumsum(),
+        RNG.choice(10**6, 200, replace=False),
+    ],
+)
 def test_years_and_amounts_are_no_ids_unless_named(values):
     assert isinstance(saved_schema(values)[1].outputs[0], Number)
     assert isinstance(saved_schema(values, ids=["y"])[1].outputs[0], Identifier)

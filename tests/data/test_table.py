@@ -1,10 +1,11 @@
 import itertools
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from tests.helpers import days_frame
+from tests.helpers import days_frame, fit_table
 from vegan import InputError, Synthetic, Table
 from vegan.data import Needs
 
@@ -77,3 +78,12 @@ def test_synthetic_is_equation_35():
     assert x.std() == pytest.approx(1, abs=0.02)
     assert (offsets.min(), offsets.max()) == pytest.approx((0, 0.5), abs=1e-3)
     torch.testing.assert_close(offsets.T.cov().float(), torch.eye(3) / 48, atol=1e-3, rtol=0)
+
+
+def test_arrow_types_and_intervals_are_drawn_as_they_came(days):
+    days = days.drop(columns="date").convert_dtypes(dtype_backend="pyarrow")
+    days["band"] = pd.cut(np.arange(len(days)) % 9, [-1, 3, 9])
+    draws = fit_table(days, "calls", steps=1).sample(rows=50)[days.columns]
+    assert draws.dtypes[["calls", "load"]].equals(days.dtypes[["calls", "load"]])
+    assert draws.band.cat.ordered
+    assert set(draws.band) == {"(-1, 3]", "(3, 9]"}

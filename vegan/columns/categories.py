@@ -50,7 +50,9 @@ class Category:
             values = [int(value) for value in values]  # a blank cell makes whole numbers floats
         values.sort(key=lambda value: (isinstance(value, str), value))
         if isinstance(dtype := column.dtype, pd.CategoricalDtype):
-            return cls(name, values, "category", dtype.categories.tolist(), bool(dtype.ordered))
+            # A filtered frame still lists every name that it once held.
+            kept = column if dtype.ordered else column.cat.remove_unused_categories()
+            return cls(name, values, "category", kept.cat.categories.tolist(), bool(dtype.ordered))
         chosen = dtype in ("object", "str", "float64", "int64", "bool")
         return cls(name, values, None if chosen else str(dtype))
 

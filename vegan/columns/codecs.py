@@ -12,13 +12,14 @@ import torch
 from torch import Tensor
 
 from vegan.columns.kinds import Category, Column, Identifier, Number, Output, read_column
-from vegan.columns.relations import Relation, Values
+from vegan.columns.relations import Lookup, Relation, Values
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.pixels import as_bytes
 from vegan.nets.layout import Layout
 
 # Draws pass through the network in parts that stay in the processor's cache.
 ROWS_PER_PASS, PIXELS_PER_PASS = 4096, 2**17
+MENDED = 1e-3
 
 
 class Images(NamedTuple):
@@ -59,9 +60,9 @@ class Codec(ABC):
         """A generator's outputs as a `Dataset` would hold them."""
         return self.values(outputs.cpu(), labels).to(outputs.device)
 
-    def obeyed(self, outputs: Tensor, labels: Values) -> Tensor:
-        """Which draws meet every relation."""
-        return torch.ones(outputs.shape[0], dtype=torch.bool)
+    def faults(self, outputs: Tensor, labels: Values) -> Tensor:
+        """For each draw, the relations it breaks. One that `values` mends counts as `MENDED`."""
+        return torch.zeros(outputs.shape[0])
 
     def stored(self, outputs: Tensor) -> Tensor:
         """A generator's outputs in the form in which training rows are kept."""
@@ -167,24 +168,27 @@ class TableCodec(Codec):
         return pd.DataFrame(columns, copy=False)
 
     def complete(self, outputs: Tensor, labels: Values) -> tuple[Values, Tensor]:
-        """Every column's exact values, and which rows met the relations without being moved."""
-        values, obeyed = {**labels, **self.learned_values(outputs)}, super().obeyed(outputs, labels)
+        """Every column's exact values, and each row's `faults`."""
+        values, faults = {**labels, **self.learned_values(outputs)}, super().faults(outputs, labels)
         for relation in self.relations:
-            obeyed = obeyed & relation.holds(values)
+            if isinstance(holds := relation.holds(values), Tensor):
+                mended = relation.target and not relation.replaces
+                faults = faults + (~holds).float() * (MENDED if mended else 1.0)
             if relation.target:
                 column, value = self.drawn[relation.target], relation.value(values)
-                if isinstance(column, Number):
+                if isinstance(column, Number) and not isinstance(relation, Lookup):
                     rounded = column.rounded(value)
                     off_grid = (rounded - value).abs() > (relation.slack or math.inf)
-                    value = torch.where(off_grid, value, rounded)
-                    obeyed = obeyed & ~off_grid & column.within_limits(value)
+                    kept = value == values.get(relation.target, math.nan)
+                    value = torch.where(kept | off_grid, value, rounded)
+                    faults = faults + (off_grid | ~column.within_limits(value)).float()
                 values[relation.target] = value
-        return values, obeyed
+        return values, faults
 
     def learned_values(self, outputs: Tensor) -> dict[str, Tensor]:
         return {c.name: c.from_slice(outputs[:, self.slices[c.name]]) for c in self.learned}
 
-    def obeyed(self, outputs: Tensor, labels: Values) -> Tensor:
+    def faults(self, outputs: Tensor, labels: Values) -> Tensor:
         return self.complete(outputs, labels)[1]
 
     def values(self, outputs: Tensor, labels: Values) -> Tensor:

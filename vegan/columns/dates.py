@@ -11,11 +11,14 @@ import torch
 from pandas.tseries.api import guess_datetime_format
 from torch import Tensor
 
-from vegan.columns.numbers import Number
-from vegan.columns.times import CLOCK, DAY, ZONE, DateOrder, as_seconds
+from vegan.columns.numbers import Number, holds_whole_numbers, precise
+from vegan.columns.times import CLOCK, DAY, YEAR, ZONE, DateOrder, as_seconds
+from vegan.maths.knots import FREQUENT
 
 type Part = Literal["weekday", "day", "month", "year"]
-COMPACT = "%Y%m%d"
+COMPACT, MONTH = "%Y%m%d", YEAR / 12
+# Forms that pandas does not guess.
+RARE_FORMS = "%d-%b-%y", "%d %b %y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%I:%M %p", "%I:%M:%S %p"
 
 
 @dataclass(frozen=True)
@@ -26,36 +29,42 @@ class Date(Number):
         form: How text or a whole number is written, as for `strftime`. Otherwise it is "date" or
             "time" for those objects, and None where `dtype` is a datetime type.
         order: How the training column wrote day and month.
-        monthly: Whether every date is the first of its month.
+        months: If every date starts or ends a month: the step in months, the offset from January
+            1970, and 1 for ends or 0 for starts.
     """
 
     form: str | None = None
     order: DateOrder = None
-    monthly: bool = False
+    months: list[int] | None = None
 
     @classmethod
     def from_times(cls, name: str, column: pd.Series, order: DateOrder) -> Self:
         seconds, order = as_seconds(_spelt(column), order, strict=True)
+        distinct, counts = np.unique(seconds, return_counts=True)
+        # A rare first or last date may be someone's birthday, so it is not kept.
+        low = distinct[: 1 if counts[0] >= FREQUENT else 2].mean()
+        high = distinct[-1 if counts[-1] >= FREQUENT else -2 :].mean()
         return cls.fit(
             name,
             pd.Series(seconds),
             dtype=str(column.dtype),
-            low=float(seconds.min()),
-            high=float(seconds.max()),
+            low=float(low),
+            high=float(high),
             form=_form(column, order, seconds),
             order=order,
-            monthly=bool((calendar(torch.from_numpy(seconds), "day") == 1).all())
-            and not (seconds % DAY).any(),
+            months=_months(distinct),
         )
 
     def read(self, column: pd.Series) -> np.ndarray:
         return as_seconds(_spelt(column), self.order)[0]
 
     def rounded(self, values: Tensor) -> Tensor:
-        if not self.monthly:
+        if not self.months:
             return super().rounded(values)
-        later = values + 15 * DAY
-        return ((later / DAY).floor() + 1 - calendar(later, "day")) * DAY
+        step, offset, shift = self.months
+        index = ((values / precise(MONTH) - offset) / step).round() * step + offset
+        middle = index * precise(MONTH) + 15 * DAY
+        return ((middle / DAY).floor() + 1 - calendar(middle, "day") - shift) * DAY
 
     def typed(self, values: np.ndarray) -> Any:
         places, seconds = pd.factorize((values * 1000).round())  # writing each once is far faster
@@ -72,9 +81,7 @@ class Date(Number):
 
 def holds_compact_dates(column: pd.Series) -> bool:
     """Whole numbers such as 20240131. Few other numbers of eight digits are valid dates."""
-    if not pd.api.types.is_any_real_numeric_dtype(column):
-        return False
-    if not (column.between(18000101, 22001231) & (column % 1 == 0)).all():
+    if not (holds_whole_numbers(column) and column.between(18000101, 22001231).all()):
         return False
     distinct = _spelt(column.drop_duplicates())
     return len(distinct) > 2 and pd.to_datetime(distinct, errors="coerce").notna().all()
@@ -100,6 +107,17 @@ def calendar(seconds: Tensor, part: Part) -> Tensor:
     return month + 3 - 12 * next_year if part == "month" else year + 400 * era + next_year
 
 
+def _months(seconds: np.ndarray) -> list[int] | None:
+    if (seconds % DAY).any() or len(seconds) < 3:
+        return None
+    for shift in (0, 1):
+        if (calendar(torch.from_numpy(seconds + shift * DAY), "day") == 1).all():
+            index = (seconds / MONTH).round().astype(int)
+            step = int(np.gcd.reduce(np.diff(index)))
+            return [step, int(index[0] % step), shift]
+    return None
+
+
 def _spelt(column: pd.Series) -> pd.Series:
     if not pd.api.types.is_any_real_numeric_dtype(column):
         return column
@@ -120,6 +138,8 @@ def _form(column: pd.Series, order: DateOrder, seconds: np.ndarray) -> str | Non
     example = example.removesuffix(suffix)
     with warnings.catch_warnings(action="ignore"):
         form = guess_datetime_format(example, dayfirst=order == "day-first")
+    first = pd.Series(pd.to_datetime(seconds[: len(text)], unit="s"))
+    form = form or next((f for f in RARE_FORMS if (first.dt.strftime(f) == text.array).all()), None)
     if not form:
         clock = "%H:%M:%S" if (seconds % 60).any() or example.count(":") > 1 else "%H:%M"
         dated = "%Y-%m-%d" + f" {clock}" * bool((seconds % DAY).any())

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from vegan.columns.cells import NUMBER
+from vegan.columns.numbers import holds_whole_numbers
 
 LEAST_ROWS = 12
-# Whole numbers are IDs if chance would have made this many of them equal, and none are.
-EXPECTED_REPEATS = 10
+# Whole numbers that all differ are IDs if they fill much of their range, as chance would not.
+MAX_SPAN, EXPECTED_REPEATS = 2.5, 10
+RANK_NAME = "(?i)rank|place|position"
 ID_NAME = r"(?i:(^|[\W_])(id|key|uuid|no|nr|number))$|[a-z](Id|ID)$"
 UUID = r"(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}"
 
@@ -65,14 +67,14 @@ def holds_identifiers(name: str, column: pd.Series) -> bool:
     if pd.api.types.infer_dtype(column) == "string":
         text = column[:1000].astype("str")
         codes = text.str.fullmatch(r"\d+").all()
-        numeric = text.str.fullmatch(rf"{NUMBER}|\W?\s?-?\d[\d,.\s]*\W?").mean() > 0.5
+        numeric = text.str.fullmatch(rf"{NUMBER}|\W?\s?-?\d[\d,.\s]*\D{{0,6}}").mean() > 0.5
         return (codes or not numeric) and column.is_unique
-    if not (pd.api.types.is_any_real_numeric_dtype(column) and (column % 1 == 0).all()):
+    if not holds_whole_numbers(column):
         return False
     span = float(column.max()) - float(column.min()) + 1
-    years = column.between(1800, 2200).all()
-    dense = len(column) ** 2 / (2 * span) > EXPECTED_REPEATS and not years
-    return bool(dense or re.search(ID_NAME, name)) and column.is_unique
+    counting = span <= MAX_SPAN * len(column) and len(column) ** 2 / (2 * span) > EXPECTED_REPEATS
+    meaningful = column.between(1800, 2200).all() or re.search(RANK_NAME, name)
+    return bool((counting and not meaningful) or re.search(ID_NAME, name)) and column.is_unique
 
 
 def _above(high: int, low: int) -> int:

@@ -21,10 +21,12 @@ from vegan.columns.dates import Date, holds_compact_dates
 from vegan.columns.identifiers import Identifier, holds_identifiers
 from vegan.columns.limits import MAX_CATEGORIES
 from vegan.columns.numbers import Number, read_numbers
+from vegan.columns.support import Support
 from vegan.columns.times import DateOrder, Time, holds_times
 from vegan.errors import InputError, blame, suggest
 
 MAX_EXACT = 2**53  # larger whole numbers change as floats
+TRENDING = 0.7  # a correlation
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,20 @@ def infer_output(
     else:
         kind = infer_column(name, values, _holds_long_codes(values), None)
     return replace(kind, missing=len(values) < len(column))
+
+
+def freed_for_trend(column: Output, frame: pd.DataFrame, labels: list[Tensor]) -> Output:
+    """Without the limits that are merely where a label's range ends, if it follows one closely."""
+    if not (labels and isinstance(column, Number)):
+        return column
+    values = read_column(column, frame, missing=True)
+    rows = torch.stack([values, *labels])
+    rows = rows[:, ~rows.isnan().any(0)]
+    if rows.shape[1] < 3 or not (rows.corrcoef()[0, 1:].abs() > TRENDING).any():
+        return column
+    support = Support(values[~values.isnan()].numpy(), single="32" in column.dtype)
+    limits: dict[str, Any] = support.limits(trending=True)
+    return replace(column, **limits)
 
 
 def _holds_long_codes(column: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """A column of numbers, with its grid, its limits and its frequent values."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,9 +29,10 @@ class Number:
         decimals: How many every value has, if there is such a number.
         step, offset: Every value is `offset` plus a multiple of `step`, in the last decimal.
         median, unit: For a heavy-tailed column, where and on what scale its tails are pulled in.
+        fine: Whether the grid is finer than a float32 coordinate can tell.
         heaps: Rising multiples of `step` to which people round, each with the share of the rare
             values that were rounded that far or further.
-        frequent: The frequent values that rounding would not give back exactly.
+        frequent: The frequent values that would not otherwise come back exactly.
         distinct: How many different values there were.
         spiky: Whether some value is far more common than its neighbours.
         missing: Whether some rows lack a value.
@@ -50,6 +51,7 @@ class Number:
     offset: int = 0
     median: float = 0.0
     unit: float | None = None
+    fine: bool = False
     heaps: list[list[float]] = field(default_factory=list)
     frequent: list[float] = field(default_factory=list)
     distinct: int = 2**31
@@ -64,10 +66,15 @@ class Number:
         median, unit = _tails(values)
         tamed = power_transform((values - median) / unit, 1 / POWER) if unit else values
         scale = float(tamed.std()) if len(support.values) > 1 else abs(float(values[0])) or 1.0
-        dtype = "float64" if column.dtype == "object" else str(column.dtype)
+        whole = pd.api.types.infer_dtype(column) == "integer"
+        dtype = str(column.dtype) if column.dtype != "object" else "Int64" if whole else "float64"
         dtype = str(column.dtype.subtype) if isinstance(column.dtype, pd.SparseDtype) else dtype
         fitted: dict[str, Any] = {"dtype": dtype, "center": float(tamed.mean()), "scale": scale}
-        return cls(name, median=median, unit=unit, **fitted | support.fields() | fields)
+        fitted["fine"] = support.step / 10 ** (support.decimals or 0) < 1e-6 * scale
+        number = cls(name, median=median, unit=unit, **fitted | support.fields() | fields)
+        frequent = torch.from_numpy(support.frequent)
+        back = number.from_slice(number.coordinate(frequent).float()[:, None])
+        return replace(number, frequent=frequent[back != frequent].tolist())
 
     @property
     def spacing(self) -> float:
@@ -115,7 +122,7 @@ class Number:
         """A value on the grid stays. What rounding takes from any other decides how round it is."""
         result = nearest = self.rounded(values)
         luck = 2 * (values - nearest).abs() / self.spacing
-        free = self.coordinate(nearest).float() != coordinates
+        free = (self.coordinate(nearest).float() != coordinates) | self.fine
         for steps, share in self.heaps:
             scale, size = precise([10 ** (self.decimals or 0), steps * self.step])
             rounder = (values * scale / size).round() * size / scale + 0.0
@@ -145,6 +152,11 @@ class Number:
 def precise(numbers: Any) -> Tensor:
     """The ONNX exporter would round a plain float to float32."""
     return torch.as_tensor(numbers, dtype=torch.float64)
+
+
+def holds_whole_numbers(column: pd.Series) -> bool:
+    real = pd.api.types.is_any_real_numeric_dtype(column)
+    return real and bool((column.to_numpy(np.float64) == column.to_numpy(np.float64).round()).all())
 
 
 def power_transform(x: Any, power: float) -> Any:

@@ -22,11 +22,13 @@ from vegan.columns.kinds import (
     Output,
     Periodic,
     find_column,
+    freed_for_trend,
     infer_column,
     infer_output,
     read_column,
 )
 from vegan.columns.limits import MAX_COLUMNS
+from vegan.columns.numbers import holds_whole_numbers
 from vegan.columns.relations import RELATIONS, Relation, Values, find_relations
 from vegan.columns.times import DateOrder, Time, fit_times, holds_times
 from vegan.errors import InputError, blame
@@ -87,17 +89,19 @@ class Schema:
         given: list[Column] = []
         for name in labels:
             values = frame[name].dropna()
-            category = name in categories or (classes and _holds_integers(values))
+            category = name in categories or (classes and holds_whole_numbers(values))
             with blame(f"column {name!r}"):
                 if not (category or classes) and holds_times(values):
                     given += fit_times(name, values, date_order)
                 else:
                     given.append(infer_column(name, values, category, periods.get(name)))
-        drawn = []
+        drawn, smooth = [], {c.name: c for c in given if isinstance(c, Number | Time)}
+        trends = [read_column(column, frame, missing=True) for column in smooth.values()]
         for name in outputs:
             with blame(f"column {name!r}"):
                 named = name in categories, None if ids is None else name in ids
-                drawn.append(infer_output(name, frame[name], *named, date_order))
+                output = infer_output(name, frame[name], *named, date_order)
+                drawn.append(freed_for_trend(output, frame, trends))
         if drawn and all(isinstance(column, Identifier) for column in drawn):
             raise InputError(f"column {drawn[0].name!r}: looks like an ID, and no other is drawn")
         return cls(given, drawn)
@@ -213,7 +217,3 @@ class Schema:
         shown = self.shown_labels.items()
         columns = {c.name: c.decode(labels[:, place].numpy()) for place, c in shown}
         return pd.DataFrame(columns, range(len(labels)))
-
-
-def _holds_integers(column: pd.Series) -> bool:
-    return pd.api.types.is_any_real_numeric_dtype(column) and bool((column % 1 == 0).all())

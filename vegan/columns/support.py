@@ -7,12 +7,11 @@ import numpy as np
 
 from vegan.maths.knots import FREQUENT
 
-MAX_DECIMALS, MAX_FREQUENT = 9, 256
+MAX_DECIMALS, MAX_FREQUENT = 9, 512
 # A pattern counts once chance would give it less than once in e^SURE columns.
 SURE = 7
-HEAPS = 5, 10, 50, 100, 500, 1000, 5000, 10_000, 100_000
-# Shares and percentages that come this near to their natural ceiling stay below it.
-CEILINGS = {1.0: 0.9, 100.0: 97.0}
+HEAPS = [multiple * 10**power for power in range(9) for multiple in (5, 10)]
+SCALE_POINTS = 12  # a column with no more values is a rating scale, whose ends are limits
 
 
 class Support:
@@ -26,30 +25,31 @@ class Support:
         self.decimals = _decimals(self.values, 2e-7 if single else 1e-14)
         self.step, self.offset = self._grid()
 
+    @property
+    def frequent(self) -> np.ndarray:
+        common = np.sort(np.argsort(-self.counts, kind="stable")[:MAX_FREQUENT])
+        return self.values[common][self.counts[common] >= FREQUENT]
+
     def fields(self) -> dict[str, Any]:
         """Those of a `Number`."""
-        common = np.sort(np.argsort(-self.counts, kind="stable")[:MAX_FREQUENT])
-        frequent = self.values[common][self.counts[common] >= FREQUENT]
-        if self.decimals is not None:
-            frequent = frequent[
-                frequent != (frequent * 10**self.decimals).round() / 10**self.decimals
-            ]
-        low, floor = self._lower_end(self.values, self.counts, self.offset)
-        high, ceiling = self._lower_end(-self.values[::-1], self.counts[::-1], -self.offset)
-        ceiling = self._natural_ceiling() if ceiling is None else -ceiling + 0.0
-        return {
-            "low": low,
-            "high": -high + 0.0,
-            "floor": floor,
-            "ceiling": ceiling,
+        return self.limits() | {
+            "low": _rounded_down(self.values, self.counts),
+            "high": -_rounded_down(-self.values[::-1], self.counts[::-1]) + 0.0,
             "decimals": self.decimals,
             "step": self.step,
             "offset": self.offset,
             "heaps": self._heaps(),
-            "frequent": frequent.tolist(),
             "distinct": len(self.values),
             "spiky": self._has_spike(),
         }
+
+    def limits(self, trending: bool = False) -> dict[str, float | None]:
+        """A column that is `trending` with a label stops short only because the label does."""
+        trending = trending and len(self.values) > SCALE_POINTS
+        floor = self._floor(self.values, self.counts, self.offset, trending)
+        top = self._floor(-self.values[::-1], self.counts[::-1], -self.offset, trending)
+        ceiling = self._natural_ceiling(trending) if top is None else -top + 0.0
+        return {"floor": floor, "ceiling": ceiling}
 
     def _grid(self) -> tuple[int, int]:
         """Multiples of 500, or prices that end in 99."""
@@ -85,26 +85,24 @@ class Support:
                 steps, finer = steps[on], multiple
         return heaps
 
-    def _lower_end(
-        self, values: np.ndarray, counts: np.ndarray, offset: int
-    ) -> tuple[float, float | None]:
-        """The end of the range, and the limit. A column keeps its sign, and 0 only if it has it."""
-        low = least = float(values[0])
-        if counts[0] < FREQUENT and len(values) > 1:
-            digits = 1 - math.floor(math.log10(values[-1] - least))
-            low = math.floor(least * 10.0**digits) / 10.0**digits
-        if _is_limit(counts):
-            return low, least
+    def _floor(
+        self, values: np.ndarray, counts: np.ndarray, offset: int, trending: bool
+    ) -> float | None:
+        """A column keeps its sign, and has 0 only if it had it."""
+        least = float(values[0])
+        if _is_limit(counts, trending):
+            return least
         if least <= 0:
-            return low, 0.0 if least == 0 else None
+            return 0.0 if least == 0 else None
         if self.decimals is None:
-            return low, 10.0 ** math.floor(math.log10(least) - 1)
-        return low, (offset % self.step or self.step) / 10**self.decimals
+            return 10.0 ** math.floor(math.log10(least) - 1)
+        return (offset % self.step or self.step) / 10**self.decimals
 
-    def _natural_ceiling(self) -> float | None:
+    def _natural_ceiling(self, trending: bool) -> float | None:
+        if self.values[0] < 0 or self.offset:
+            return None
         high = self.values[-1]
-        near = [top for top, start in CEILINGS.items() if start <= high <= top]
-        return near[0] if near and self.values[0] >= 0 and not self.offset else None
+        return 1.0 if 0.9 <= high <= 1 else 100.0 if 97 <= high <= 100 and not trending else None
 
     def _has_spike(self) -> bool:
         if len(self.counts) == 1:
@@ -131,7 +129,15 @@ def _decimals(values: np.ndarray, precision: float) -> int | None:
     return None
 
 
-def _is_limit(counts: np.ndarray) -> bool:
+def _rounded_down(values: np.ndarray, counts: np.ndarray) -> float:
+    """The first value if it is frequent, and otherwise a round number below it."""
+    if counts[0] >= FREQUENT or len(values) == 1:
+        return float(values[0])
+    scale = 10.0 ** (1 - math.floor(math.log10(values[-1] - values[0])))
+    return math.floor(values[0] * scale) / scale
+
+
+def _is_limit(counts: np.ndarray, trending: bool) -> bool:
     """Whether rows pile up at an extreme, as at five stars, or stop short there, as days do at 31.
 
     `counts` starts from that extreme.
@@ -139,5 +145,5 @@ def _is_limit(counts: np.ndarray) -> bool:
     if len(counts) <= 2 or counts[0] < FREQUENT:
         return len(counts) <= 2
     share = counts[0] / counts.sum()
-    piled = share >= 0.05 or (share >= 0.01 and counts[0] > 2 * counts[1])
-    return bool(piled or 2.5 * counts[0] >= (counts**2).sum() / counts.sum())
+    short = share >= 0.05 or 2.5 * counts[0] >= (counts**2).sum() / counts.sum()
+    return bool((share >= 0.01 and counts[0] > 2 * counts[1]) or (short and not trending))

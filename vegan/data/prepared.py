@@ -52,11 +52,12 @@ class PreparedData:
     def unlabelled_rows(self) -> Tensor:
         return self.split.train[0][~self.known[self.split.train[0]]]
 
-    def training_rows(self, most: int = 20_000) -> list[Rows]:
-        """A random sample of each member's labelled training rows, with missing values imputed."""
+    def training_rows(self, most: int = 20_000, imputed: bool = True) -> list[Rows]:
+        """A random sample of each member's labelled training rows."""
         layout = self.source.schema.layout
         most = min(most, max(1, MAX_SAMPLED_VALUES // layout.size)) if layout.is_image else most
-        return [self.source.rows[rows[:most]].imputed(layout) for rows in self.labelled_rows()]
+        samples = [self.source.rows[rows[:most]] for rows in self.labelled_rows()]
+        return [each.imputed(layout) for each in samples] if imputed else samples
 
     def test_rows(self) -> Rows:
         """The labelled test rows that no member has seen."""

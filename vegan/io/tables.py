@@ -97,6 +97,9 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     _refuse_repeats(list(frame.columns))
     if frame.empty:
         raise InputError("the table has no rows")
+    for name, column in frame.select_dtypes("category").items():
+        if isinstance(column.cat.categories, pd.IntervalIndex):  # as `pd.cut` makes them
+            frame[name] = column.cat.rename_categories(str)
     return frame
 
 

@@ -149,7 +149,7 @@ class ConditionalGAN(LightningModule):
         self.datamodule = datamodule
         self.objectives = self.make_objectives()
         if fresh:
-            samples = self.data.training_rows()
+            samples = self.data.training_rows(imputed=not self.generator.learns_blanks)
             self.generator.start([s.labels for s in samples], [s.outputs for s in samples])
             for objective in self.objectives:
                 objective.initialise()

@@ -40,7 +40,10 @@ def chain_recipe(layout: Layout, rows: int) -> Recipe:
         args = {"width": 32, "window": 96, "bins": 12, "steps": 4}
     if free := _is_free(layout) and columns <= MAX_CURVED_COLUMNS:
         args |= {"rotated": True, "window": 48, "bins": 1, "steps": 1, "knots": 40}
-    steps = round((800 if small or columns > MANY_COLUMNS else 1000) * _growth(rows, least=0.25))
+    length = (
+        300 if columns > MAX_JOINT_COLUMNS else 800 if small or columns > MANY_COLUMNS else 1000
+    )
+    steps = round(length * _growth(rows, least=0.25))
     critic = NetworkConfig("LogScoreCritic", {"prior_weight": 0.4} if free else {})
     return replace(
         _recipe(NetworkConfig("ChainGenerator", args), critic, steps),

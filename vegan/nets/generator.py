@@ -21,10 +21,11 @@ class Generator(nn.Module):
             consecutive blocks, and every tensor of the state has one entry a member.
         parts: How many parts keep their own best states. By default they are the members.
         adversarial: Whether its draws have gradients. Otherwise it trains by the log score.
+        learns_blanks: Whether `start` gets NaN for a missing value, and not an imputed one.
         mixed_precision: Whether to train in `bf16-mixed` by default, on hardware that has it.
     """
 
-    mixed_precision, adversarial = False, True
+    mixed_precision, adversarial, learns_blanks = False, True, False
 
     def __init__(self, layout: Layout, latent: int, members: int = 1) -> None:
         super().__init__()

@@ -50,7 +50,7 @@ class Served(nn.Module):
         values = self.codec.values(outputs, given)
         if self.tries == 1:
             return values
-        first = self.codec.obeyed(outputs, given).view(self.tries, -1).int().argmax(0)
+        first = self.codec.faults(outputs, given).view(self.tries, -1).argmin(0)
         return values.index_select(0, first * rows.shape[0] + rows)
 
 

@@ -14,7 +14,7 @@ from vegan.nets.generator import Generator
 from vegan.sampling.rejection import Rejection
 
 MAX_ROUNDS, MAX_TRIES, MAX_ROWS = 40, 64, 8192
-PATIENCE = 8  # rounds in which no draw passes
+PATIENCE = 8  # rounds in which no draw gets better
 
 log = logging.getLogger(__name__)
 
@@ -41,25 +41,21 @@ class Request:
         if values is None or not self.codec.relations:
             return outputs
 
-        def obeyed(tries: Tensor, slots: Tensor) -> Tensor:
-            return self.codec.obeyed(
-                tries, {name: each[slots // n] for name, each in values.items()}
-            )
+        def count_faults(tries: Tensor, slots: Tensor) -> Tensor:
+            return self.codec.faults(tries, {k: each[slots // n] for k, each in values.items()})
 
-        slots = torch.arange(len(outputs))
-        slots = slots[~obeyed(outputs, slots)]
-        last_gain = 0
+        faults, last_gain = count_faults(outputs, torch.arange(len(outputs))), 0
         for turn in range(MAX_ROUNDS):
-            if not len(slots) or turn - last_gain > PATIENCE:
+            if not len(slots := faults.nonzero()[:, 0]) or turn - last_gain > PATIENCE:
                 break
             # A round costs much the same for few rows as for many, so each gets several tries.
             count = min(2 ** (turn + 1), MAX_TRIES, max(1, MAX_ROWS // len(slots)))
             tries = self._again(labels[slots // n], slots, count, rng, (*keys, turn))
-            passed = obeyed(tries, slots.repeat_interleave(count)).view(-1, count)
-            first = count * torch.arange(len(slots)) + passed.byte().argmax(1)
-            outputs[slots] = tries[first]
-            slots, last_gain = slots[~passed.any(1)], turn if passed.any() else last_gain
-        self.unmet += len(slots)
+            least, best = count_faults(tries, slots.repeat_interleave(count)).view(-1, count).min(1)
+            better = (least < faults[slots]).nonzero()[:, 0]
+            outputs[slots[better]] = tries[count * better + best[better]]
+            faults[slots[better]], last_gain = least[better], turn if len(better) else last_gain
+        self.unmet += int((faults >= 1).sum())
         return outputs
 
     def _again(

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import torch
 
 from vegan.columns.dates import Date
 from vegan.columns.relations.found import STRETCH, Found
-from vegan.columns.relations.kinds import Product, Sum, Values
+from vegan.columns.relations.kinds import Product, Sum
 
 LEAST_ROWS = 20
 # Shares of a column's standard deviation: what a proposal may leave, and what is mere rounding.
@@ -76,13 +77,23 @@ def _try_targets(found: Found, kind: type[Sum], weights: dict[str, float]) -> No
 
     for target in sorted(weights, key=preference)[::-1][:MAX_FACTORS]:
         terms = {name: -w / weights[target] for name, w in weights.items() if name != target}
-        if found.may_set(target, terms):
-            for relation in _proposals(found, kind, target, terms):
-                if _slack(found, relation, found.sample) and (
-                    slack := _slack(found, relation, found.values)
-                ):
-                    return found.add(replace(relation, slack=slack))
+        if not found.may_set(target, terms) or any(r.target == target for r in found.relations):
+            continue
+        for relation in _closest(found, list(_proposals(found, kind, target, terms))):
+            if slack := _slack(found, relation):
+                blanks = relation.formula(found.values).isnan(), found.values[target].isnan()
+                return found.add(replace(relation, slack=slack, replaces=torch.equal(*blanks)))
     return None
+
+
+def _closest(found: Found, proposals: list[Sum]) -> list[Sum]:
+    """The first few that err about as little as any."""
+    if not proposals:
+        return []
+    real = found.sample[str(proposals[0].target)]
+    errors = [(each.formula(found.sample) - real).square().nanmean().sqrt() for each in proposals]
+    allowed = 1.1 * min(errors) + EXACT**2 * real.abs().nanmean()
+    return [each for each, error in zip(proposals, errors, strict=True) if error <= allowed][:4]
 
 
 def _proposals(
@@ -94,22 +105,23 @@ def _proposals(
         powers = {name: float(round(power)) for name, power in terms.items() if round(power)}
         if not 2 <= len(powers) <= MAX_FACTORS or isinstance(found.columns[target], Date):
             return
-        ratios = own / Product(text="", terms=powers, constant=1).value(found.sample)
+        ratios = own / Product(text="", terms=powers, constant=1).formula(found.sample)
         for digits in range(1, MAX_DIGITS):
             yield _described(Product, target, powers, _short(ratios.nanmedian().item(), digits))
         return
     simple = len(terms) <= 2 or np.ptp(sizes) < CLOSE * sizes.max()
-    for digits in range(1, MAX_DIGITS if simple else 3):
+    for digits in range(MAX_DIGITS if simple else 3):
         short = {name: _short(weight, digits) for name, weight in terms.items()}
-        rest = (own - Sum(text="", terms=short).value(found.sample)).nanmean().item()
+        rest = (own - Sum(text="", terms=short).formula(found.sample)).nanmean().item()
         for constant in dict.fromkeys([0.0, _short(rest, digits), _short(rest, digits + 4)]):
             yield _described(Sum, target, short, constant)
 
 
-def _slack(found: Found, relation: Sum, values: Values) -> float | None:
+def _slack(found: Found, relation: Sum) -> float | None:
     """The largest error, if it is the rounding of the target, or of a sum's terms as fine as it."""
-    column, real = found.columns[str(relation.target)], values[str(relation.target)]
-    value, present = relation.value(values), ~real.isnan()
+    column, real = found.columns[str(relation.target)], found.values[str(relation.target)]
+    value = relation.formula(found.values)
+    present = ~(value + real).isnan()
     terms = {} if isinstance(relation, Product) else relation.terms
     rounded = [(found.columns[name], abs(weight)) for name, weight in terms.items()]
     slack = [w * c.spacing for c, w in rounded if getattr(c, "decimals", 0)]
@@ -120,12 +132,13 @@ def _slack(found: Found, relation: Sum, values: Values) -> float | None:
     if not (errors <= tolerance + margins).all():
         return None
     varied = (real != real.median()).sum() >= LEAST_ROWS // 2 + len(relation.terms)
-    sure = varied and errors.max() < real.std() / 5 and value[~present].isnan().all()
+    sure = varied and errors.max() < real.std() / 5
     return _short(float(1.1 * errors.max() + 100 * margins.max()), 2) if sure else None
 
 
 def _short(number: float, digits: int) -> float:
-    return float(f"{number:.{digits}g}")
+    """With no digits, the nearest simple fraction, as in a mean."""
+    return float(f"{number:.{digits}g}" if digits else Fraction(number).limit_denominator(60))
 
 
 def _described(kind: type[Sum], target: str, terms: dict[str, float], constant: float) -> Sum:

@@ -64,7 +64,9 @@ class Found:
     def in_order(self) -> list[Relation]:
         """So that each column is final before anything reads it."""
         order = {name: n for n, name in enumerate(TopologicalSorter(self._sorted()).static_order())}
-        return sorted(self.relations, key=lambda each: order.get(each.target or "", math.inf))
+        return sorted(
+            self.relations, key=lambda r: (order.get(r.target or "", math.inf), not r.replaces)
+        )
 
     def _sorted(self) -> dict[str, list[str]]:
         return {name: sorted(inputs) for name, inputs in self._reads.items()}

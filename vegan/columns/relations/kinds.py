@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -32,7 +32,7 @@ class Relation:
     text: str
     target: str | None = None
     slack: float | None = None
-    replaces: ClassVar[bool] = False
+    replaces: bool = False
 
     @property
     def inputs(self) -> list[str]:
@@ -62,13 +62,21 @@ class Sum(Relation):
 
     terms: dict[str, float]
     constant: float = 0.0
-    replaces = True
+    replaces: bool = True
 
     @property
     def inputs(self) -> list[str]:
         return list(self.terms)
 
     def value(self, values: Values) -> Tensor:
+        """A target with blanks of its own is learned too, and stands where anything is blank."""
+        result = self.formula(values)
+        if self.replaces:
+            return result
+        own = values[str(self.target)]
+        return torch.where((own + result).isnan(), own, result)
+
+    def formula(self, values: Values) -> Tensor:
         terms = (values[name] * precise(weight) for name, weight in self.terms.items())
         return sum(terms, precise(self.constant))
 
@@ -77,7 +85,7 @@ class Sum(Relation):
 class Product(Sum):
     """The target is a constant times whole powers of other columns."""
 
-    def value(self, values: Values) -> Tensor:
+    def formula(self, values: Values) -> Tensor:
         factors = (values[name] ** int(power) for name, power in self.terms.items())
         return math.prod(factors, start=precise(self.constant))
 
@@ -188,7 +196,8 @@ class Lookup(Relation):
         source = calendar(values[self.source], self.part) if self.part else values[self.source]
         places = places_among(self.keys, source)
         results = precise([math.nan if each == BLANK else each for each in (*self.results, 0)])
-        return torch.where(places < len(self.keys), results[places], values[self.fixed])
+        own = values[self.fixed]
+        return torch.where((places < len(self.keys)) & ~own.isnan(), results[places], own)
 
 
 @dataclass(frozen=True, kw_only=True)

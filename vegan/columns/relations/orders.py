@@ -106,7 +106,7 @@ def find_calendars(found: Found, names: list[str]) -> None:
     """Where a date has few values, each of them is learned by itself."""
     for name in names:
         column = found.columns[name]
-        if not isinstance(column, Date) or column.monthly or name in found.labels:
+        if not isinstance(column, Date) or column.months or name in found.labels:
             continue
         _add_weekdays(found, name)
         listed = column.distinct <= min(MAX_WHOLE_DATES, found.rows / FREQUENT)

@@ -67,7 +67,7 @@ def _states(found: Found, name: str) -> list[States]:
     for part, each in views.items():
         seen, counts = np.unique(marked(each).numpy(), return_counts=True)
         kept = (counts >= FREQUENT) | (seen == BLANK) | isinstance(column, Category)
-        if kept.sum() > MAX_STATES + 1 or counts[kept].sum() < 0.9 * found.rows:
+        if kept.sum() > MAX_STATES + 1 or counts[kept].sum() < found.rows / 2:
             kept &= (counts >= SPIKE * found.rows) | (seen == BLANK)
         if kept.any() and len(seen) > 1:
             states = seen[kept].tolist()
@@ -80,26 +80,28 @@ def _relate(found: Found, a: States, b: States, evidence: float) -> None:
     cells = a.places.astype(np.int32) * shape[1] + b.places
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
     sides = (b, a, counts.T), (a, b, counts)
-    if any(_add_lookup(found, *side, evidence) for side in sides):
-        return
+    fixed = any(_add_lookup(found, *side, evidence) for side in sides)
     for side in sides:
         _add_blanks(found, *side, evidence)
-    if not (a.part or b.part) and max(shape) <= MAX_EXCLUDING_STATES + 1:
+    settled = fixed and BLANK not in (a.values[-1], b.values[-1])
+    if not (settled or a.part or b.part) and max(shape) <= MAX_EXCLUDING_STATES + 1:
         _add_exclusion(found, a, b, counts, evidence)
 
 
 def _add_lookup(
     found: Found, source: States, fixed: States, counts: np.ndarray, evidence: float
 ) -> bool:
-    """Whether each value of the source goes with one value of the other column."""
-    known, totals = counts[:-1, :-1], counts.sum(1)[:-1]
+    """Whether each value of the source goes with one value of the other column, blanks aside."""
+    present = (np.array([*each.values, 0]) != BLANK for each in (source, fixed))
+    counts = counts * np.outer(*present)
+    known, totals, rows = counts[:-1, :-1], counts.sum(1)[:-1], counts.sum()
     keys = known.any(1)
-    if fixed.part or ((counts[:-1] > 0).sum(1) > 1).any() or totals[keys].sum() < 0.9 * found.rows:
+    if fixed.part or ((counts[:-1] > 0).sum(1) > 1).any() or totals[keys].sum() <= rows / 2:
         return False
     results = known.argmax(1)[keys]
     # After its first row, each of a key's rows would have agreed only by the result's own chance.
-    surprise = -((totals[keys] - 1) * np.log(counts.sum(0)[results] / found.rows)).sum()
-    if surprise < evidence or found.rows < ROWS_PER_KEY * keys.sum():
+    surprise = -((totals[keys] - 1) * np.log(counts.sum(0)[results] / rows)).sum()
+    if surprise < evidence or rows < ROWS_PER_KEY * keys.sum():
         return False
     values = [fixed.values[place] for place in results]
     _add(found, source, fixed, keys.nonzero()[0], values, f"{source.title} fixes {fixed.name}")
@@ -125,7 +127,10 @@ def _add(
 ) -> None:
     """Two relations could disagree about a column, so a second is checked and not applied."""
     blanks = set(results) == {BLANK}
-    taken = any(isinstance(r, Lookup) and r.target == fixed.name for r in found.relations)
+    taken = any(
+        isinstance(r, Lookup) and r.target == fixed.name and BLANK not in r.results
+        for r in found.relations
+    )
     applied = (blanks or not taken) and found.may_set(fixed.name, [source.name])
     found.add(
         Lookup(

@@ -51,7 +51,7 @@ class ChainGenerator(Generator):
         rotated: Draw the principal components of smooth numbers, in place of the columns.
     """
 
-    adversarial = False
+    adversarial, learns_blanks = False, True
     window: Tensor
     slopes: Tensor
     intercepts: Tensor
