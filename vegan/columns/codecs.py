@@ -147,7 +147,7 @@ class TableCodec(Codec):
             high=encoded("high", 0),
             distinct=tuple(column.distinct for column in self.learned),
             missing=tuple(column.missing for column in self.learned),
-            spiky=any(column.spiky for column in self.numbers),
+            spike=max((column.spike for column in self.numbers), default=0.0),
         )
 
     def encode(self, frame: pd.DataFrame) -> Tensor:

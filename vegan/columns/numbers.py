@@ -34,7 +34,7 @@ class Number:
             values that were rounded that far or further.
         frequent: The frequent values that would not otherwise come back exactly.
         distinct: How many different values there were.
-        spiky: Whether some value is far more common than its neighbours.
+        spike: The largest share of a value that is far more common than its neighbours.
         missing: Whether some rows lack a value.
     """
 
@@ -55,7 +55,7 @@ class Number:
     heaps: list[list[float]] = field(default_factory=list)
     frequent: list[float] = field(default_factory=list)
     distinct: int = 2**31
-    spiky: bool = False
+    spike: float = 0.0
     missing: bool = False
     width: ClassVar[int] = 1
 

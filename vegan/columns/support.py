@@ -40,7 +40,7 @@ class Support:
             "offset": self.offset,
             "heaps": self._heaps(),
             "distinct": len(self.values),
-            "spiky": self._has_spike(),
+            "spike": self._spike(),
         }
 
     def limits(self, trending: bool = False) -> dict[str, float | None]:
@@ -104,13 +104,14 @@ class Support:
         high = self.values[-1]
         return 1.0 if 0.9 <= high <= 1 else 100.0 if 97 <= high <= 100 and not trending else None
 
-    def _has_spike(self) -> bool:
+    def _spike(self) -> float:
         if len(self.counts) == 1:
-            return False
+            return 0.0
         padded = np.pad(self.counts, 1, mode="reflect")
         around = (padded[:-2] + padded[2:]) / 2
         least = max(FREQUENT, 0.02 * self.counts.sum())
-        return bool((self.counts > np.maximum(least, 3 * around + 4 * around**0.5)).any())
+        spikes = self.counts > np.maximum(least, 3 * around + 4 * around**0.5)
+        return float(self.counts[spikes].max(initial=0) / self.counts.sum())
 
 
 def _decimals(values: np.ndarray, precision: float) -> int | None:

@@ -14,7 +14,7 @@ FEW_VALUES, FEW_COLUMNS, MANY_COLUMNS = 20, 24, 40
 # The joint generator's cost grows as the square of the outputs, and the chain's in proportion.
 MAX_JOINT_COLUMNS = 300
 CURVED, MAX_CURVED_COLUMNS, LEAST_CURVED_ROWS = 0.05, 128, 300
-SMALL_CELLS = 100_000
+SMALL_CELLS, LARGE_SPIKE = 100_000, 0.1
 
 
 def needs_chain(layout: Layout) -> bool:
@@ -24,7 +24,9 @@ def needs_chain(layout: Layout) -> bool:
 
 
 def is_curved(layout: Layout, rows: Rows) -> bool:
-    if not 2 <= layout.numbers <= MAX_CURVED_COLUMNS or len(rows) < LEAST_CURVED_ROWS:
+    """Many smooth columns each add too little for a link to learn, unless they can be rotated."""
+    most = MAX_CURVED_COLUMNS if _is_free(layout) else FEW_COLUMNS
+    if not 2 <= layout.numbers <= most or len(rows) < LEAST_CURVED_ROWS:
         return False
     return curved_dependence(layout.labels.features(rows.labels), rows.outputs) > CURVED
 
@@ -62,10 +64,11 @@ def joint_recipe(layout: Layout, rows: int) -> Recipe:
 
 
 def _is_mixed(layout: Layout) -> bool:
-    discrete = (
-        layout.numbers <= FEW_COLUMNS and min(layout.distinct, default=math.inf) <= FEW_VALUES
-    )
-    return bool(layout.classes or any(layout.missing) or layout.spiky or discrete)
+    if layout.classes or any(layout.missing):
+        return True
+    if layout.numbers > FEW_COLUMNS:  # the joint generator's gain outweighs a small spike
+        return layout.spike >= LARGE_SPIKE
+    return bool(layout.spike) or min(layout.distinct, default=math.inf) <= FEW_VALUES
 
 
 def _is_free(layout: Layout) -> bool:

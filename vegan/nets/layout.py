@@ -17,7 +17,7 @@ class Layout:
         low, high: For each of a table's numbers, the range seen in training.
         distinct: For each of a table's numbers and then its categories, how many values it has.
         missing: For each of those, whether some rows lack it.
-        spiky: Whether some number has values that a smooth law would blur.
+        spike: The largest share of a number's value that a smooth law would blur.
         members: For a critic, how many networks the generator holds.
     """
 
@@ -30,7 +30,7 @@ class Layout:
     high: tuple[float, ...] = ()
     distinct: tuple[int, ...] = ()
     missing: tuple[bool, ...] = ()
-    spiky: bool = False
+    spike: float = 0.0
     members: int = 1
 
     @property

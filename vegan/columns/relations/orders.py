@@ -92,7 +92,7 @@ def _add_gap(found: Found, order: Order, target: str) -> bool:
     if (
         taken
         or order.within
-        or column.spiky
+        or column.spike
         or not gaps[present].std() < NARROW * own[present].std()
     ):
         return False
