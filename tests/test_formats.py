@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import safetensors.torch
 import torch
@@ -20,7 +21,16 @@ def assert_same_draws(model, path):
 
 
 @pytest.mark.parametrize(
-    "name", ["format1/table", "format1/paper", "format1/images", "format2/table", "format2/images"]
+    "name",
+    [
+        "format1/table",
+        "format1/paper",
+        "format1/images",
+        "format2/table",
+        "format2/images",
+        "format3/table",
+        "format3/rotated",
+    ],
 )
 def test_a_model_opens(name):
     path = FIXTURES / f"{name}.safetensors"
@@ -52,7 +62,21 @@ def test_format_2_keeps_its_times_its_tails_and_its_critics():
     assert images.sample({"label0": 1, "label1": 0.5}, rejection=0.1).images.shape == (1, 32, 32, 1)
 
 
-@pytest.mark.parametrize("name", ["format1/table", "format2/table"])
+def test_format_3_keeps_its_relations_and_its_labels_mix():
+    model = vegan.load(FIXTURES / "format3/table.safetensors")
+    rows = pd.read_csv(FIXTURES / "format3/table.csv", parse_dates=["start", "end"])
+    outputs = safetensors.torch.load_file(FIXTURES / "format3/table.draws")["outputs"][:, 0]
+    decoded = model.schema.table.decode(outputs, model.schema.read_labels(rows))
+    pd.testing.assert_frame_equal(decoded, rows[decoded.columns], check_dtype=False)
+    assert set(model.sample(rows=200).ship) == {0, 4.5, 9}
+
+
+def test_an_older_model_says_how_to_draw_whole_rows():
+    with pytest.raises(vegan.InputError, match="ckpt_path last"):
+        vegan.load(FIXTURES / "format2/table.safetensors").sample(rows=5)
+
+
+@pytest.mark.parametrize("name", ["format1/table", "format2/table", "format3/table"])
 def test_a_checkpoint_opens(name):
     path = FIXTURES / f"{name}.ckpt"
     model = vegan.VECGAN.load_from_checkpoint(path, map_location="cpu", weights_only=True)

@@ -25,6 +25,7 @@ ACTIVE = (
 )
 RUNS = {
     "default": f"{TABLE} --data.batch_size 32",
+    "joint": f"{TABLE} --model.generator EnsembleGenerator",
     "stopped": f"{TABLE} --model.lr 0.2 --model.patience 0 --trainer.val_check_interval 1",
     "barron": "--model.critic BarronCritic --model.critic_args.features 32 --data Synthetic "
     "--data.rho normal --trainer.callbacks+ TruthCurve --trainer.callbacks.points 1",

@@ -117,15 +117,14 @@ class Sampler:
         if not numbers:
             raise InputError("quantiles need an output that is a number; sample draws instead")
         if skipped := [column.name for column in self.schema.outputs if column not in numbers]:
-            log.warning("Categories have no quantiles, so %s is left out.", ", ".join(skipped))
-        (frame, labels, values), request = self._read(conditions), self._request(rejection, False)
-        bands = []
-        for place, asked in enumerate(
-            torch.arange(len(labels)).split(max(1, ROWS_PER_PASS // max(n, 1)))
-        ):
-            parts = self._parts(
-                request, labels[asked], _taken(values, asked), n, (int(seed), place)
+            log.warning(
+                "Only numbers and dates have quantiles, so %s is left out.", ", ".join(skipped)
             )
+        (frame, labels, values), request = self._read(conditions), self._request(rejection, False)
+        bands, size = [], max(1, ROWS_PER_PASS // max(n, 1))
+        for place, asked in enumerate(torch.arange(len(labels)).split(size)):
+            key = int(seed), place
+            parts = self._parts(request, labels[asked], _taken(values, asked), n, key)
             exact = _taken(values, asked.repeat_interleave(n))
             drawn = self.schema.table.complete(torch.cat(list(parts)), exact)[0]
             draws = torch.stack([drawn[column.name] for column in numbers]).unflatten(1, (-1, n))
@@ -137,9 +136,6 @@ class Sampler:
         table.insert(0, level, np.tile(levels, len(frame)))
         given = carried(frame, list(table.columns)).loc[frame.index.repeat(len(levels))]
         return pd.concat([given.reset_index(drop=True), table], axis=1)
-
-    def encode(self, conditions: Conditions) -> tuple[pd.DataFrame, Tensor]:
-        return self._read(conditions)[:2]
 
     def draw(
         self, labels: Tensor, n: int, seed: object = 0, rejection: float | None = None

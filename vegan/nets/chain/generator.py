@@ -120,10 +120,8 @@ class ChainGenerator(Generator):
         for member, (given, seen) in enumerate(zip(labels, outputs, strict=True)):
             self.given.fit(member, space.features(given)[:, : space.smooth_width])
             self.trend.fit(member, given, seen[:, :numbers])
-            self.drawn.fit(
-                member,
-                self.rotation.fit(member, seen) if self.rotation else seen[:, :numbers],
-            )
+            drawn = self.rotation.fit(member, seen) if self.rotation else seen[:, :numbers]
+            self.drawn.fit(member, drawn)
         rows = min(MAX_RIDGE_ROWS, *map(len, labels))
         sample = (torch.cat([each[:rows] for each in both]) for both in (outputs, labels))
         features = self._encode(*sample).features
