@@ -125,3 +125,11 @@ def test_a_condition_that_no_draw_can_meet_is_reported(caplog):
     real = orders_frame()[["net", "ship", "total"]]
     fit_table(real, "total", steps=1).sample({"total": -5}, 3)
     assert "3 draws are only as near as was found" in caplog.text
+
+
+def test_nothing_is_rented_while_the_shop_is_shut():
+    rng = np.random.default_rng(0)
+    shut = rng.random(3000) < 0.03
+    frame = pd.DataFrame({"shut": shut, "rentals": rng.integers(1, 300, 3000) * ~shut})
+    draws = fit_table(frame, "shut", steps=30).sample(n=300)
+    assert draws.shut.equals(draws.rentals == 0)

@@ -14,7 +14,7 @@ from vegan.columns.relations.kinds import BLANK, Exclusion, Lookup, marked, plac
 from vegan.columns.times import Time
 from vegan.maths.knots import FREQUENT
 
-MAX_STATES, SPIKE = 1000, 0.05
+MAX_STATES, COMMON = 1000, 0.05
 # Only columns with this few states exclude each other. Between finer ones, it is mere correlation.
 MAX_EXCLUDING_STATES = 40
 ROWS_PER_KEY = 3
@@ -28,6 +28,7 @@ class States(NamedTuple):
     part: Part | None
     values: list[float]
     places: np.ndarray
+    coarser: bool = False  # a second view of a column with too many values for exclusions
 
     @property
     def title(self) -> str:
@@ -67,11 +68,17 @@ def _states(found: Found, name: str) -> list[States]:
     for part, each in views.items():
         seen, counts = np.unique(marked(each).numpy(), return_counts=True)
         kept = (counts >= FREQUENT) | (seen == BLANK) | isinstance(column, Category)
-        if kept.sum() > MAX_STATES + 1 or counts[kept].sum() < found.rows / 2:
-            kept &= (counts >= SPIKE * found.rows) | (seen == BLANK)
-        if kept.any() and len(seen) > 1:
-            states = seen[kept].tolist()
-            listed.append(States(name, part, states, places_among(states, each).short().numpy()))
+        choices = [kept] * bool(
+            found.rows / 2 <= counts[kept].sum() and kept.sum() <= MAX_STATES + 1
+        )
+        if not choices or kept.sum() > MAX_EXCLUDING_STATES:
+            spike = counts == round(getattr(column, "spike", 0) * counts[seen != BLANK].sum())
+            choices.append((kept & (spike | (counts >= COMMON * found.rows))) | (seen == BLANK))
+        for choice in choices:
+            if choice.any() and len(seen) > 1:
+                states, coarser = seen[choice].tolist(), choice is not choices[0]
+                places = places_among(states, each).short().numpy()
+                listed.append(States(name, part, states, places, coarser))
     return listed
 
 
@@ -79,7 +86,7 @@ def _relate(found: Found, a: States, b: States, evidence: float) -> None:
     shape = len(a.values) + 1, len(b.values) + 1
     cells = a.places.astype(np.int32) * shape[1] + b.places
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-    sides = (b, a, counts.T), (a, b, counts)
+    sides = [] if a.coarser or b.coarser else [(b, a, counts.T), (a, b, counts)]
     fixed = any(_add_lookup(found, *side, evidence) for side in sides)
     for side in sides:
         _add_blanks(found, *side, evidence)
