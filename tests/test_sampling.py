@@ -107,3 +107,12 @@ def test_a_spoilt_file_gets_a_clear_error(days_model, tmp_path, spoil, cause):
     spoil(tmp_path / "m")
     with pytest.raises(vegan.InputError, match=cause):
         vegan.load(tmp_path / "m")
+
+
+def test_zeros_in_the_middle_of_a_model_file_are_noticed(days_model, tmp_path):
+    days_model.save(path := tmp_path / "m.safetensors")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 65_536] = bytes(65_536)
+    path.write_bytes(content)
+    with pytest.raises(vegan.InputError, match="checksum"):
+        vegan.load(path)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import vegan
-from tests.helpers import days_frame, fit_table, vegan_command
+from tests.helpers import days_frame, fit_table, refusal, vegan_command
 from tests.pictures import shaded_folder
 
 
@@ -43,7 +43,7 @@ def test_the_table_and_the_conditions_give_the_clean_files_draws(name, here):
     assert draws[0] == draws[1]
 
 
-def test_a_sensor_log_with_sentinels_holes_and_day_first_dates(here, capsys):
+def test_a_sensor_log_with_sentinels_holes_and_day_first_dates(here):
     rng = np.random.default_rng(0)
     lines = ["Date;Time;CO;NOx;T;;,,"]
     for hour, when in enumerate(pd.date_range("2004-03-10", periods=300, freq="h")):
@@ -52,8 +52,7 @@ def test_a_sensor_log_with_sentinels_holes_and_day_first_dates(here, capsys):
         lines += [f"{when:%d/%m/%Y;%H.%M.%S};{co};{nox};{-200 if hour < 3 else temperature};;,"]
     (here / "log.csv").write_text("\r\n".join([*lines, ";;;;;;,,", ";;;;;;,,"]))
     fit = "fit --data Table --data.path log.csv --data.labels [Date,Time,T] --trainer.max_steps 20"
-    vegan_command(f"{fit} --run_dir blind")
-    assert "--data.missing -200" in capsys.readouterr().err
+    assert "--data.missing -200" in refusal(f"{fit} --run_dir blind")
     vegan_command(f"{fit} --data.missing -200 --data.split_by Date --run_dir run")
     vegan_command("test --run_dir run")
     metrics = json.loads((here / "run/metrics.json").read_text())

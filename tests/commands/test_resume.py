@@ -11,6 +11,7 @@ import torch
 import vegan
 from tests.helpers import days_frame, fit_table, refusal, same_weights, vegan_command
 from tests.pictures import shaded_folder
+from vegan.training.folder import RunFolder
 
 FIT = "fit --data Table --data.path t.csv --trainer.max_steps 30 --run_dir run"
 GAUSSIANS = "fit --model GoldACGAN --data Synthetic --data.law gaussians --trainer.max_steps 3"
@@ -156,3 +157,12 @@ def test_changing_one_option_keeps_the_rest_of_the_saved_recipe(here):
     more = "--ckpt_path first/checkpoints/last.ckpt --trainer.max_steps 4 --model.beta 1"
     vegan_command(f"{GAUSSIANS} {more} --run_dir second")
     assert torch.load("second/checkpoints/last.ckpt")["vegan"]["recipe"]["lr"] == 7e-5
+
+
+def test_a_run_that_is_still_alive_cannot_be_resumed(days_run, here):
+    shutil.copytree(days_run, "run")
+    resume = "fit --config run/config.yaml --ckpt_path last"
+    with RunFolder(here / "run").in_use((here / "run/config.yaml").read_text(), resumed=True):
+        assert "still running" in refusal(resume)
+    vegan_command(resume)
+    assert not (here / "run/.lock").exists()

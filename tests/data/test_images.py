@@ -109,4 +109,4 @@ def test_reading_waits_for_a_slow_disk(monkeypatch):
     monkeypatch.setattr(images, "PARTS_AHEAD", 2)
     pixels = read_images(range(500), 16, None, lambda file: fetched.append(file) or red)
     assert pixels[:, 0].min() == 255
-    assert max(ahead) <= 2 * images.PART
+    assert max(ahead) <= images.GLIMPSES + 2 * images.PART

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ import torch
 
 import vegan
 from tests.helpers import fit_table, vegan_command
-from vegan import Table
+from vegan import InputError, Table
 from vegan.maths.imputation import impute
 
 
@@ -52,16 +54,25 @@ def test_rows_without_a_label_are_counted(days, caplog):
     assert "Of 400 rows, 7 lack a label" in caplog.text
 
 
-@pytest.mark.parametrize("code", [-200, 9999])
-def test_a_likely_sentinel_is_pointed_out_until_it_is_named(code, days, caplog):
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("rain", -200), ("calls", 99), *(("temp", c) for c in (-999.9, -99.99, 65535, 1e20, 9.97e36))],
+)
+def test_a_probable_code_stops_the_fit_until_it_is_settled(name, code, days, caplog):
+    assert not Table(days, "kind", ignore="date").source.has_missing
+    days.loc[:9, name] = code
+    with pytest.raises(InputError, match="not_missing") as stopped:
+        Table(days, "kind", ignore="date").read()
+    told = re.search(r"--data.missing (\S+)", str(stopped.value))[1]
+    assert Table(days, "kind", ignore="date", missing=told).source.rows.outputs.isnan().sum() == 10
+    assert not Table(days, "kind", ignore="date", not_missing=told).source.has_missing
+    assert "code" not in caplog.text
+
+
+def test_a_top_value_of_nines_near_the_others_is_only_pointed_out(days, caplog):
+    days["gain"] = np.r_[[99_999] * 10, np.linspace(0, 40_000, 390).round(-3)]
     assert not Table(days, "temp", ignore="date").source.has_missing
-    assert not caplog.text
-    days.loc[:9, "rain"] = code
-    assert not Table(days, "temp", ignore="date").source.has_missing
-    assert f"--data.missing {code}" in caplog.text
-    caplog.clear()
-    assert Table(days, "temp", ignore="date", missing=code).source.rows.outputs.isnan().sum() == 10
-    assert not caplog.text
+    assert "--data.missing 99999" in caplog.text
 
 
 def test_rows_that_are_left_out_shape_no_column(days):

@@ -10,7 +10,16 @@ import yaml
 from vegan.errors import InputError
 from vegan.training.folder import RunFolder
 
-NAME_OPTIONS = "labels", "outputs", "categories", "ignore", "periods", "missing", "ids"
+NAME_OPTIONS = (
+    "labels",
+    "outputs",
+    "categories",
+    "ignore",
+    "periods",
+    "missing",
+    "not_missing",
+    "ids",
+)
 NAMING = re.compile(rf"--data\.(init_args\.)?({'|'.join(NAME_OPTIONS)})")
 
 

@@ -1,5 +1,7 @@
 """A column of categories."""
 
+import logging
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +13,8 @@ from torch import Tensor
 from vegan.columns.cells import refuse_missing
 from vegan.columns.limits import MAX_CATEGORIES
 from vegan.errors import InputError, suggest
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Category:
                 f"holds {type(values[0]).__name__} values, neither numbers nor text; "
                 "convert it, or leave it out with --data.ignore"
             )
+        values = values if named else _one_spelling(name, column)
         if len(values) > MAX_CATEGORIES or (not named and len(values) > max(10, len(column) / 2)):
             raise InputError(
                 f"has {len(values):,} different values in {len(column):,} rows, such as "
@@ -65,13 +70,15 @@ class Category:
     def read(self, column: pd.Series) -> np.ndarray:
         refuse_missing(column)
         places = {value: place for place, value in enumerate(self.values)}
+        folded = {_folded(value): place for value, place in places.items()}
         codes, seen = pd.factorize(column)
+        found = []
         for value in seen.tolist():
-            if value not in places and str(value) not in places:
+            if (place := places.get(value, folded.get(_folded(value)))) is None:
                 raise InputError(
                     f"{value!r} was not seen in training; {suggest(value, self.values)}"
                 )
-        found = [places.get(value, places.get(str(value))) for value in seen.tolist()]
+            found.append(place)
         return np.array(found)[codes]
 
     def coordinate(self, place: Any) -> Any:
@@ -94,3 +101,25 @@ class Category:
         return values.array.take(np.nan_to_num(places, nan=-1).astype(np.intp), allow_fill=True)
 
     decode = typed
+
+
+def _folded(value: object) -> str:
+    """Spellings of one word are equal. Single letters keep their case, as grades and codes do."""
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    return text.casefold() if len(text) > 1 else text
+
+
+def _one_spelling(name: str, column: pd.Series) -> list[Any]:
+    """The different values, each in its most common spelling."""
+    kept: dict[str, Any] = {}
+    others = []
+    for value in column.value_counts().index.tolist():
+        if kept.setdefault(_folded(value), value) is not value:
+            others.append(value)
+    if others:
+        log.warning(
+            "Column %r: %r is read as %r, as is any other spelling. Name the column in "
+            "--data.categories to keep them apart.",
+            *(name, others[0], kept[_folded(others[0])]),
+        )
+    return list(kept.values())

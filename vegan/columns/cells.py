@@ -79,6 +79,17 @@ def _typed(cells: pd.Series, decimal: str, thousands: str | None) -> pd.Series:
     return as_text(cells)
 
 
+def numbers_from_text(frame: pd.DataFrame, text: Collection[str]) -> pd.DataFrame:
+    """Read a typed table's columns of text as a file's, where they hold nothing but numbers."""
+    kept, cells = {name.casefold() for name in text}, {}
+    for name, column in frame.select_dtypes(["object", "string"]).items():
+        head = column.dropna()[:100]
+        strings = name.casefold() not in kept and pd.api.types.infer_dtype(head) == "string"
+        if strings and head.str.strip().str.fullmatch(NUMBER).mean() > 0.5:
+            cells[name] = column.astype("str").fillna("").str.strip()
+    return frame.assign(**type_cells(cells).select_dtypes("number")) if cells else frame
+
+
 def as_text(cells: pd.Series) -> pd.Series:
     """Only a blank is missing here: "NA" and "None" are common names of categories."""
     return cells.mask(cells == "").str.replace(f"^'({FORMULA_START})", r"\1", regex=True)

@@ -26,6 +26,10 @@ from vegan.columns.times import DateOrder, Time, holds_times
 from vegan.errors import InputError, blame, suggest
 
 MAX_EXACT = 2**53  # larger whole numbers change as floats
+MANY = 12  # different numbers, which are then no names of categories
+WITH_UNIT = (
+    r"(?:(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR) ?)(-?\d[\d.,]*)|(-?\d[\d.,]*) ?[^\d.,\s-]\D{0,7}"
+)
 TRENDING = 0.7  # a correlation
 
 
@@ -138,7 +142,15 @@ def _refuse_spoilt_numbers(column: pd.Series) -> None:
     dressed = text.str.fullmatch(
         r"[-−(]?[$€£¥]?\s?-?[\d０-９][\d０-９．,.'’\s\xa0\x{202f}]*[%$€£¥]?[-)]?"
     )
-    if (plain | dressed).mean() > 0.5 and not plain.all():
+    # Most cells may be one word, such as "<LOD", so the different values count too.
+    distinct = plain[~text.duplicated()]
+    measured = distinct.sum() >= MANY and distinct.mean() > 0.8
+    if not plain.any() and (unit := _with_unit(text)) is not None:
+        raise InputError(
+            f"{first_row(unit)} has {unit.iloc[0]!r}, a number with its unit; remove the units, "
+            "or name the column in --data.categories or --data.ignore"
+        )
+    if ((plain | dressed).mean() > 0.5 or measured) and not plain.all():
         # Name a word before a decimal comma, which may be fine.
         odd = text[~plain & ~dressed] if (~plain & ~dressed).any() else text[~plain]
         marks = re.fullmatch(r"[-+\d.,]+", odd.iloc[0])
@@ -147,3 +159,12 @@ def _refuse_spoilt_numbers(column: pd.Series) -> None:
             f"{first_row(odd)} has the text {odd.iloc[0]!r} where a plain number is expected; "
             f"correct it, give {option}, or name the column in --data.categories or --data.ignore"
         )
+
+
+def _with_unit(text: pd.Series) -> pd.Series | None:
+    """The cells, if they are many different numbers beside one unit."""
+    cells = text.drop_duplicates()
+    cells = cells[cells.str.fullmatch(WITH_UNIT)]
+    units = cells.str.replace(r"[-\d.,\s]", "", regex=True)
+    most = len(cells) >= max(MANY, 0.9 * text.nunique())
+    return cells if most and units.nunique() == 1 else None

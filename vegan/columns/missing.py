@@ -10,6 +10,11 @@ import pandas as pd
 from vegan.columns.cells import MISSING, NUMBER
 from vegan.columns.times import holds_times
 from vegan.errors import InputError
+from vegan.maths.knots import FREQUENT
+
+# Nines, and the ends of integer types. Fill values of floats are huge instead.
+CODE = r"-9+(\.9+)?|9{2,}(\.9+)?|-?3276[78]|65535|-?214748364[78]|4294967295"
+HUGE, FAR = 1e19, 3  # the last counts ranges of the other values
 
 log = logging.getLogger(__name__)
 
@@ -45,27 +50,55 @@ def usable_rows(
     return frame[~lost], f"Of {len(frame):,} rows, {reasons}, and are left out."
 
 
-def point_out_codes(frame: pd.DataFrame, source: str) -> None:
-    """Say which values look like a code for "missing", since they would be learned as data."""
+def question_codes(frame: pd.DataFrame, data: Collection[str], source: str) -> None:
+    """Stop at a value that is probably a code for "missing", and point out any that may be one.
+
+    `data` lists the values that the user has said are none.
+    """
     found: dict[str, list[str]] = {}
+    known = [float(each) for each in data if re.fullmatch(NUMBER, each)]
     for name, column in frame.items():
-        if code := _likely_code(column.dropna()):
+        if pd.api.types.is_any_real_numeric_dtype(column):
+            values, counts = np.unique(column.dropna().to_numpy(np.float64), return_counts=True)
+            new = ~np.isclose(values[:, None], known, rtol=1e-6, atol=0).any(1)
+            if code := _probable_code(values[new], counts[new]):
+                raise InputError(
+                    f"{source}: {code} in column {name!r} looks like a code for a missing value; "
+                    f"add --data.missing {code} if it is, or --data.not_missing {code} if not"
+                )
+            code = _possible_code(values[new], counts[new])
+        else:
+            words = (each for each in column.dropna()[:10_000].unique() if each not in data)
+            code = next((w for w in words if str(w).lower() in set(MISSING) - {"none", ""}), None)
+        if code:
             found.setdefault(code, []).append(name)
     for code, names in found.items():
         others = f" and {len(names) - 1} more" if len(names) > 1 else ""
         log.warning(
-            "%s: %s in column %r%s looks like a code for a missing value. It is taken as data, "
+            "%s: %s in column %r%s may be a code for a missing value. It is taken as data, "
             "unless you add --data.missing %s.",
             *(source, code, names[0], others, code),
         )
 
 
-def _likely_code(column: pd.Series) -> str | None:
-    """A usual word, or a whole number that repeats at an extreme, far from all the others."""
-    if not pd.api.types.is_any_real_numeric_dtype(column):
-        words = (each for each in column[:10_000].unique() if str(each).lower() in MISSING)
-        return next((each for each in words if each.lower() not in ("none", "")), None)
-    values, counts = np.unique(column.to_numpy(np.float64), return_counts=True)
+def _probable_code(values: np.ndarray, counts: np.ndarray) -> str | None:
+    """An extreme that is written as codes are, far from all the other values."""
+    if len(values) < 3:
+        return None
+    ends = (values[0], counts[0], values[1:]), (values[-1], counts[-1], values[:-1])
+    for code, count, rest in ends:
+        gap, huge = np.abs(rest - code).min(), abs(code) >= HUGE > 1e3 * np.abs(rest).max()
+        round_negative = code <= -9 and code % 1 == 0 and count >= FREQUENT and len(rest) > 10
+        only_negative = code < 0 <= rest.min() and gap > 10 * np.median(np.diff(rest))
+        written = huge or round_negative or re.fullmatch(CODE, f"{code:.10g}")
+        ranges = 1 if f"{code:g}".startswith("-99") else FAR  # nines may also cap real values
+        if written and (only_negative or gap > ranges * np.ptp(rest)):
+            return repr(float(code)).removesuffix(".0")
+    return None
+
+
+def _possible_code(values: np.ndarray, counts: np.ndarray) -> str | None:
+    """A whole number that repeats at an extreme, apart from the others."""
     if len(values) < 6 or not np.isfinite(values).all():
         return None
     gaps = np.diff(values)

@@ -30,7 +30,7 @@ from vegan.columns.kinds import (
 from vegan.columns.limits import MAX_COLUMNS
 from vegan.columns.numbers import holds_whole_numbers
 from vegan.columns.relations import RELATIONS, Relation, Values, find_relations
-from vegan.columns.times import DateOrder, Time, fit_times, holds_times
+from vegan.columns.times import DateOrder, Time, fit_times, holds_serial_dates, holds_times
 from vegan.errors import InputError, blame
 from vegan.maths.label_space import LabelSpace
 from vegan.nets.layout import Layout
@@ -91,7 +91,8 @@ class Schema:
             values = frame[name].dropna()
             category = name in categories or (classes and holds_whole_numbers(values))
             with blame(f"column {name!r}"):
-                if not (category or classes) and holds_times(values):
+                serial = name not in periods and holds_serial_dates(name, values)
+                if not (category or classes) and (serial or holds_times(values)):
                     given += fit_times(name, values, date_order)
                 else:
                     given.append(infer_column(name, values, category, periods.get(name)))

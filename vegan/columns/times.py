@@ -1,6 +1,7 @@
 """Dates and times as labels: a slow trend, and the yearly, weekly and daily cycles they span."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,8 @@ DATE = (
     rf"\d\d?[- ]{MONTH}[- ](\d{{4}}|\d\d)|{MONTH} \d\d?,? \d{{4}}"
 )
 ZONE = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
+SERIALS = 18_264, 73_051  # 1950 to 2100
+DATE_NAME = r"(?i)(^|[\W_])(date|datetime|datum|fecha|timestamp)($|[\W_])"
 DOTTED_CLOCK = r"^(\d\d?)\.([0-5]\d)\.([0-5]\d)$"
 
 
@@ -93,6 +96,12 @@ def holds_times(column: pd.Series) -> bool:
     )
 
 
+def holds_serial_dates(name: str, column: pd.Series) -> bool:
+    """A spreadsheet's count of days. Only the name tells it from any other number."""
+    numbers = pd.api.types.is_any_real_numeric_dtype(column)
+    return bool(numbers and re.search(DATE_NAME, name) and column.between(*SERIALS).all())
+
+
 def as_seconds(
     column: pd.Series, order: DateOrder = None, strict: bool = False
 ) -> tuple[np.ndarray, DateOrder]:
@@ -102,11 +111,14 @@ def as_seconds(
     """
     if isinstance(column.dtype, pd.DatetimeTZDtype) or pd.api.types.is_datetime64_dtype(column):
         times = column.dt.tz_localize(None)
+    elif pd.api.types.is_any_real_numeric_dtype(column) and column.between(*SERIALS).all():
+        times = pd.to_datetime(column.astype(float), unit="D", origin="1899-12-30").dt.round("s")
     else:
         text = column.astype("str").drop_duplicates()  # parsing each once is far faster
         places = pd.Index(text).get_indexer(column.astype("str"))
         text = text.str.replace(rf"({CLOCK}){ZONE}$", r"\1", regex=True)
         text, order = _year_first(_clock_with_colons(text), order, strict)
+        text = text.str.replace(rf"^(\d\d?[- ]{MONTH}[- ])([5-9]\d)\b", r"\g<1>19\2", regex=True)
         text = text.mask(text.str.fullmatch(CLOCK), "1970-01-01 " + text)
         known = text.where(text.str.fullmatch(rf"({DATE})([ T]{CLOCK}|T\d\d)?"))
         times = pd.to_datetime(known, format="mixed", errors="coerce").iloc[places]
@@ -150,6 +162,6 @@ def _year_first(text: pd.Series, order: DateOrder, strict: bool) -> tuple[pd.Ser
         )
     rewritten = r"\3-\2-\1" if order == "day-first" else r"\3-\1-\2"
     text = text.str.replace(YEAR_LAST, rewritten, regex=True)
-    # Years of two digits, as `strptime` reads them.
-    text = text.str.replace(r"^(69|[7-9]\d)-(\d)", r"19\1-\2", regex=True)
+    # Years of two digits lie from 1950 to 2049.
+    text = text.str.replace(r"^([5-9]\d)-(\d)", r"19\1-\2", regex=True)
     return text.str.replace(r"^(\d\d)-(\d)", r"20\1-\2", regex=True), order

@@ -15,9 +15,11 @@ from vegan.errors import InputError, blame
 from vegan.io.images import EXTENSIONS, read_images
 from vegan.io.tables import read_table
 
+LEAST_CONTRAST = 3
+
 
 class ImageFolder(FileDataModule):
-    """Class folders, or a list of files with their labels. Images are cropped to centred squares.
+    """Class folders, or a list of files with their labels. Images are made square.
 
     Args:
         path: A folder of class folders, where a file outside any is unlabelled. Or a table with a
@@ -78,6 +80,10 @@ class ImageFolder(FileDataModule):
                 f"the model draws {channels}×{side}×{side}, which options cannot change"
             )
         images = read_images(self.files, side, channels)
+        if schema is None and int(images.max()) - int(images.min()) < LEAST_CONTRAST:
+            raise InputError(
+                f"{self.path}: every image reads as one flat shade, {int(images.max())} of 255"
+            )
         schema = Schema(columns.labels, image=list(images.shape[1:]))
         test = self._test_rows(Path(self.test_path), schema) if self.test_path else None
         if test:

@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.cells import refuse_missing
+from vegan.columns.cells import numbers_from_text, refuse_missing
 from vegan.columns.kinds import find_column
-from vegan.columns.missing import blank_out, point_out_codes, usable_rows
+from vegan.columns.missing import blank_out, question_codes, usable_rows
 from vegan.columns.schema import Schema
 from vegan.columns.times import DATE, as_seconds, holds_times
 from vegan.data.options import Codes, FileDataModule, Names, Periods, as_names, as_periods
@@ -37,6 +37,7 @@ class Table(FileDataModule):
             test rows are the latest.
         missing: A number or a word that stands for a missing value, or a list of them.
         ids: Columns whose values are drawn fresh, and not learned. By default they are recognised.
+        not_missing: Values that look like codes for a missing value, but are data.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Table(FileDataModule):
         split_by: str | None = None,
         missing: Codes = None,
         ids: Names = None,
+        not_missing: Codes = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -60,6 +62,7 @@ class Table(FileDataModule):
         self.path, self.test_path, self.split_by = path, test_path, split_by
         self.labels, self.outputs, self.ignore = map(as_names, (labels, outputs, ignore))
         self.periods, self.categories = as_periods(periods), as_names(categories)
+        self.not_missing = as_names(not_missing)
         self.missing, self.ids = as_names(missing), None if ids is None else as_names(ids)
 
     def load(self, schema: Schema | None) -> Source:
@@ -68,13 +71,16 @@ class Table(FileDataModule):
         frame, name = self._read(self.path, schema), _name(self.path)
         with blame(name):
             labels, outputs = self._columns(frame, schema)
+        if schema is None:
+            asked = [each for each in labels + outputs if each not in self.categories]
+            question_codes(frame[asked], self.not_missing, name)
+        with blame(name):
             frame, left_out = usable_rows(frame, labels, outputs, self.class_labels)
             schema = schema or self._infer(frame, labels, outputs)
             rows = Rows(schema.encode_some_labels(frame), schema.table.encode(frame))
             groups, ordered = self._groups(frame)
         if left_out:
             log.warning("%s: %s", name, left_out)
-        point_out_codes(frame[labels + outputs], name)
         label_table = schema.label_columns(frame)
         test, test_name = None, _name(self.test_path)
         if self.test_path is not None:
@@ -87,11 +93,13 @@ class Table(FileDataModule):
         return Source(schema, rows, test, groups, ordered, label_table=label_table, **names)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
-        if isinstance(table, pd.DataFrame):
-            return blank_out(tidy(table), self.missing)
         text = schema.text_names if schema else ()
-        frame = read_table(Path(table), self.labels, text, self.categories, self.form, self.missing)
-        return blank_out(frame, self.missing)
+        if isinstance(table, pd.DataFrame):
+            frame = tidy(table)
+        else:
+            options = self.categories, self.form, self.missing
+            frame = read_table(Path(table), self.labels, text, *options, totals=True)
+        return blank_out(numbers_from_text(frame, [*text, *self.categories]), self.missing)
 
     def _columns(self, frame: pd.DataFrame, schema: Schema | None) -> tuple[list[str], list[str]]:
         """The names of the labels and of the outputs, as the table spells them."""

@@ -14,14 +14,15 @@ from torch import Tensor
 from tqdm import tqdm
 
 from vegan.errors import InputError
+from vegan.io.conversion import Conversion, Glimpse
 
-EXTENSIONS = set(".png .jpg .jpeg .jfif .bmp .gif .webp .tif .tiff .pgm .ppm".split())  # noqa: SIM905
+EXTENSIONS = set(".png .jpg .jpeg .jfif .bmp .gif .webp .avif .tif .tiff .pgm .ppm".split())  # noqa: SIM905
 SIDES = range(16, 129)
 LARGEST_DEFAULT_SIDE = 64
 MAX_PIXELS = 150_000_000
 # More bytes than this are kept in a temporary file, which the system pages in and out.
 MAX_HELD_BYTES = 2**29
-PART, PARTS_AHEAD = 64, 32
+PART, PARTS_AHEAD, GLIMPSES = 64, 32, 25
 
 
 def choose_side(asked: int | None, native: int) -> int:
@@ -42,15 +43,15 @@ def read_images(
     """
 
     def opened(file: Any, side: int | None = None) -> Image.Image:
-        return _as_rgb(fetch(file) if fetch else _open(file, side))
+        return fetch(file) if fetch else _open(file, side)
 
-    some = files[:: max(1, len(files) // 25)]
-    side = choose_side(side, side or statistics.median_low(min(opened(f).size) for f in some))
+    some = [Glimpse.of(opened(file, side)) for file in files[:: max(1, len(files) // GLIMPSES)]]
+    side = choose_side(side, side or statistics.median_low(min(each.size) for each in some))
+    conversion = Conversion.suiting(some)
 
     def read(start: int) -> np.ndarray:
         square = (
-            ImageOps.fit(opened(file, side), (side, side), Image.Resampling.BICUBIC)
-            for file in files[start : start + PART]
+            conversion.square(opened(file, side), side) for file in files[start : start + PART]
         )
         part = np.stack(
             [np.asarray(each.convert("L" if channels == 1 else "RGB")) for each in square]
@@ -101,14 +102,3 @@ def _open(file: Path | IO[bytes], side: int | None) -> Image.Image:
         raise InputError(f"{file}: no such file") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{file}: unreadable image ({error})") from None
-
-
-def _as_rgb(image: Image.Image) -> Image.Image:
-    """Anything transparent is laid on white."""
-    if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them
-        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
-    if image.mode == "F":  # floats run from 0 to 1
-        image = Image.fromarray((np.asarray(image).clip(0, 1) * 255).round().astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")

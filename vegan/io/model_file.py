@@ -2,6 +2,7 @@
 
 import json
 import math
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -31,6 +32,7 @@ def write(path: Path, description: dict[str, Any], networks: dict[str, nn.Module
         for key, tensor in nn.ModuleDict(networks).state_dict().items()
     }
     metadata = {"vegan": json.dumps({"format_version": FORMAT_VERSION} | description)}
+    metadata["checksum"] = _checksum(metadata["vegan"], tensors)
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, metadata))
 
@@ -58,6 +60,8 @@ def read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         raise InputError(f"is cut short, or is not a model file ({error})") from None
     if "vegan" not in metadata:
         raise InputError("was not written by vegan")
+    if "checksum" in metadata and metadata["checksum"] != _checksum(metadata["vegan"], tensors):
+        raise InputError("is damaged: its contents do not match its checksum; copy it again")
     return migrate_model(json.loads(metadata["vegan"])), tensors
 
 
@@ -93,6 +97,13 @@ def fill(role: str, network: nn.Module, tensors: dict[str, Tensor]) -> None:
     except RuntimeError:
         raise InputError(f"its weights do not fit the {role}") from None
     network.eval().requires_grad_(False)
+
+
+def _checksum(description: str, tensors: dict[str, Tensor]) -> str:
+    total = zlib.crc32(description.encode())
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].flatten().view(torch.uint8).numpy().data, total)
+    return f"{total:08x}"
 
 
 def _check_options(role: str, config: NetworkConfig, layout: Layout) -> None:

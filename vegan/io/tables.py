@@ -1,16 +1,21 @@
-"""A delimited text, Excel or Parquet file as a typed DataFrame, and DataFrames as files."""
+"""A text, Excel, Parquet or Feather file as a typed DataFrame, and DataFrames as files."""
 
 import csv
+import gzip
+import io
 import itertools
 import logging
+import lzma
 import math
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import batched, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import charset_normalizer
 import clevercsv
@@ -18,15 +23,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset
 import pyarrow.parquet
 import python_calamine
+from pandas.io.common import get_handle
 
 from vegan.columns.cells import FORMULA_START, NUMBER, as_text, type_cells
-from vegan.columns.limits import check_size
+from vegan.columns.limits import MAX_FILE_BYTES, check_size
 from vegan.errors import InputError, blame, suggest
+from vegan.io import misreadings
 from vegan.io.files import replacing
 
-PARQUET = (".parquet", ".pq")
+PARQUET, FEATHER = (".parquet", ".pq"), (".feather", ".arrow")
+MEGABYTES = MAX_FILE_BYTES // 2**20
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEAD_LINES, DELIMITERS = 30, ",;\t|"
 # Given every encoding, the detector takes a short UTF-8 file for Cyrillic or Japanese.
@@ -38,6 +47,11 @@ FAULTS = (
     clevercsv.Error,
     python_calamine.CalamineError,
     UnicodeError,
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
 )
 
 csv.field_size_limit(2**31 - 1)
@@ -61,6 +75,7 @@ def read_table(
     codes: Collection[str] = (),
     form: Form | None = None,
     missing: Collection[str] = (),
+    totals: bool = False,
 ) -> pd.DataFrame:
     """Read a table as people save it.
 
@@ -69,23 +84,39 @@ def read_table(
         text: Columns to leave as text, even where they look like numbers.
         codes: Columns of categories, where decimals stay text: 1.1 and 1.10 may differ.
         missing: More spellings of a missing number.
+        totals: Leave out a last row of totals.
     """
     form, kind = form or Form(), path.suffix.lower()
     with blame(path):
-        if not path.is_file():
+        files = [*path.rglob("*.parquet")] if path.is_dir() else [path] * path.is_file()
+        if not files:
             raise InputError("is a folder, not a table" if path.is_dir() else "no such file")
-        if path.stat().st_size == 0:
+        if not (size := sum(file.stat().st_size for file in files)):
             raise InputError("the file is empty")
-        check_size(file_bytes=path.stat().st_size)
+        check_size(file_bytes=size)
         try:
-            if kind in PARQUET:
-                described = pyarrow.parquet.read_metadata(path)
-                check_size(described.num_rows, described.num_columns)
-                return tidy(pd.read_parquet(path))
-            header, cells = (_read_sheet if kind in WORKBOOKS else _read_text)(path, names, form)
+            if path.is_dir() or kind in (*PARQUET, *FEATHER):
+                return _read_typed(path, "feather" if kind in FEATHER else "parquet")
+            if kind in WORKBOOKS:
+                header, cells = _read_sheet(path, names, form)
+            else:
+                header, cells, delimiter = _read_text(path, names, form)
         except FAULTS as error:
             raise InputError(f"cannot be read: {error}") from None
-        return tidy(type_cells(_named(path, header, cells), text, codes, form.decimal, missing))
+        columns = _named(path, header, cells)
+        misreadings.refuse_second_header(columns)
+        if totals:
+            misreadings.drop_total(columns, path)
+        if kind not in WORKBOOKS and not form.decimal:
+            doubt = {*text, *codes}, delimiter == ";", f"{form.options}decimal"
+            misreadings.refuse_doubtful_points(columns, *doubt)
+        return tidy(type_cells(columns, text, codes, form.decimal, missing))
+
+
+def _read_typed(path: Path, kind: str) -> pd.DataFrame:
+    described = pyarrow.dataset.dataset(path, format=kind)
+    check_size(described.count_rows(), len(described.schema))
+    return tidy(pd.read_feather(path) if kind == "feather" else pd.read_parquet(path))
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -97,48 +128,61 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     _refuse_repeats(list(frame.columns))
     if frame.empty:
         raise InputError("the table has no rows")
-    for name, column in frame.select_dtypes("category").items():
-        if isinstance(column.cat.categories, pd.IntervalIndex):  # as `pd.cut` makes them
-            frame[name] = column.cat.rename_categories(str)
+    unusual = pd.CategoricalDtype, pd.ArrowDtype, pd.SparseDtype
+    for name in [name for name, dtype in frame.dtypes.items() if isinstance(dtype, unusual)]:
+        frame[name] = _plain(frame[name])
     return frame
 
 
-def _read_text(path: Path, names: Collection[str], form: Form) -> tuple[list[str], pd.DataFrame]:
-    encoding = form.encoding or _guess_encoding(path, f"{form.options}encoding")
+def _plain(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.SparseDtype):
+        return column.sparse.to_dense()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        cut = isinstance(column.cat.categories, pd.IntervalIndex)
+        return column.cat.rename_categories(str) if cut else column
+    if pa.types.is_dictionary(column.dtype.pyarrow_dtype):
+        return pa.array(column).to_pandas().set_axis(column.index)
+    floats = pa.types.is_floating(column.dtype.pyarrow_dtype)
+    return column.mask(np.isnan(column.to_numpy(float, na_value=np.nan))) if floats else column
+
+
+def _read_text(
+    path: Path, names: Collection[str], form: Form
+) -> tuple[list[str], pd.DataFrame, str]:
     try:
-        with path.open(encoding=encoding) as file:
-            head = [line.lstrip("\ufeff") for line in islice(file, HEAD_LINES)]
-            lines = len(head) + sum(part.count("\n") for part in iter(lambda: file.read(2**20), ""))
+        opened = get_handle(path, "rb", compression="infer", is_text=False)
+    except ValueError as error:  # an archive that holds several files, or none
+        raise InputError(f"cannot be read: {error}") from None
+    with opened:
+        content = b"".join(islice(iter(partial(opened.handle.read, 2**20), b""), MEGABYTES + 1))
+    check_size(file_bytes=len(content))
+    encoding = form.encoding or _guess_encoding(path, content, f"{form.options}encoding")
+    try:
+        file = io.TextIOWrapper(io.BytesIO(content), encoding)
     except LookupError:
         raise InputError(f"there is no encoding {encoding!r}") from None
+    head = [line.lstrip("\ufeff") for line in islice(file, HEAD_LINES)]
+    lines = len(head) + sum(part.count("\n") for part in iter(lambda: file.read(2**20), ""))
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in head)
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(DELIMITERS))
     delimiter = (dialect and dialect.delimiter) or ","
     parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     place, header = _find_header(list(parse(head)), names)
     check_size(lines, len(header))
-    with path.open(encoding=encoding, newline="") as file:
-        reader = parse(file)
-        rows = (
-            _fitted(row, len(header), delimiter, reader) for row in islice(reader, place + 1, None)
-        )
-        parts = [pa.array(part, pa.list_(pa.string(), len(header))) for part in batched(rows, 2000)]
+    reader = parse(io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
+    list(islice(reader, place + 1))
+    rows = misreadings.whole_rows(reader, len(header), delimiter)
+    parts = [pa.array(part, pa.list_(pa.string(), len(header))) for part in batched(rows, 2000)]
     cells = pa.chunked_array([part.flatten() for part in parts], pa.string())
     places = np.arange(0, len(cells), len(header))
-    return header, pd.DataFrame({k: cells.take(places + k).to_pandas() for k in range(len(header))})
+    columns = {k: cells.take(places + k).to_pandas() for k in range(len(header))}
+    return header, pd.DataFrame(columns), delimiter
 
 
-def _fitted(row: list[str], width: int, delimiter: str, reader: Any) -> list[str]:
-    """A row of the header's width. In one column, a comma is a decimal mark."""
-    if len(row) == width:
-        return row
-    if width > 1 and any(cell.strip() for cell in row):
-        raise InputError(f"line {reader.line_num} has {len(row)} cells, but the header has {width}")
-    return [delimiter.join(row)] if "".join(row).strip() else [""] * width
-
-
-def _guess_encoding(path: Path, option: str) -> str:
-    guess = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=math.inf).best()
+def _guess_encoding(path: Path, content: bytes, option: str) -> str:
+    guess = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=math.inf
+    ).best()
     if guess is None or (guess.encoding == "cp1252" and guess.chaos > MAX_CHAOS):
         raise InputError(
             "is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, "

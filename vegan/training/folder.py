@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from filelock import FileLock, Timeout
+
 from vegan.errors import InputError
 from vegan.io.files import write_text
 from vegan.io.model_file import FILE_NAME
@@ -57,6 +59,22 @@ class RunFolder:
 
     @contextmanager
     def in_use(self, config: str, resumed: bool) -> Iterator[None]:
+        """Hold the folder against any other run. The system frees it if this one is killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path}: another fit is still running here") from None
+        try:
+            with self._recording(config, resumed):
+                yield
+        finally:
+            lock.release()
+            Path(lock.lock_file).unlink(missing_ok=True)
+
+    @contextmanager
+    def _recording(self, config: str, resumed: bool) -> Iterator[None]:
         """Record the config. A run that fails before its first checkpoint leaves nothing behind."""
         if resumed and self.config.exists():
             for leftover in self.path.rglob(".*.partial"):  # of a process that was killed
@@ -71,8 +89,7 @@ class RunFolder:
             for stale in (self.metrics, self.path / "report.html"):
                 stale.unlink(missing_ok=True)
             return
-        self.path.mkdir(parents=True, exist_ok=True)
-        # Of two runs that start in one folder at once, the second fails here.
+        # Of two runs that claim one empty folder, the later fails here.
         self.config.touch(exist_ok=False)
         try:
             write_text(self.config, config)
