@@ -10,7 +10,7 @@ from vegan.columns.schema import Schema
 
 def listed(frame, labels=()):
     outputs = [name for name in frame if name not in labels]
-    relations = Schema.infer(frame, labels, outputs).with_relations(frame).relations
+    relations = Schema.infer(frame, labels, outputs).fitted_on(frame).relations
     return [each.text for each in relations if each.text]
 
 

@@ -105,8 +105,8 @@ def test_a_model_learns_the_three_cycles_and_carries_them_forward(tmp_path):
 )
 def test_a_split_by_time_keeps_its_order(column):
     source = Table(pd.DataFrame({"when": column, "x": 1.0, "y": 2.0}), "x", split_by="when").source
-    assert source.ordered
-    assert source.groups.tolist() == list(range(200))
+    assert source.groups.kind == "latest"
+    assert source.groups.ids.tolist() == list(range(200))
 
 
 def test_a_condition_is_read_as_the_kind_of_time_that_the_model_takes():

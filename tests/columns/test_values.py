@@ -20,7 +20,7 @@ MOMENTS = DAYS + pd.to_timedelta(RNG.integers(0, 1440, 600), "min")
 
 def saved_schema(values, **options):
     frame = pd.DataFrame({"y": values, "other": NORMAL[: len(values)]})
-    schema = Schema.infer(frame, [], list(frame), **options).with_relations(frame)
+    schema = Schema.infer(frame, [], list(frame), **options).fitted_on(frame)
     return frame, Schema.from_plain(json.loads(json.dumps(schema.to_plain())))
 
 
@@ -122,7 +122,7 @@ def test_a_trend_is_not_stopped_where_its_label_ended():
     x = np.linspace(0, 10, 600)
     frame = pd.DataFrame({"x": x, "count": (3 * x).round(), "near_100": 9.8 * x + NORMAL**2 / 99})
     frame["stars"], frame["clipped"] = (1 + 0.4 * x).round(), (x + NORMAL / 9).clip(0, 8)
-    outputs = Schema.infer(frame, ["x"], list(frame)[1:]).outputs
+    outputs = Schema.infer(frame, ["x"], list(frame)[1:]).fitted_on(frame).outputs
     assert [column.ceiling for column in outputs] == [None, None, 5, 8]
 
 

@@ -36,7 +36,6 @@ def test_quantiles_for_one_condition(days_run):
     ("options", "cause"),
     [
         ("--conditions odd.csv", "odd.csv: column 'kind': 'wrok' was not seen in training"),
-        ("--label temp=3", "also needs --label kind"),
         ("--label temp=hot --label kind=work", "column 'temp'"),
         ("", "say what to draw for"),
         ("--conditions week.csv --n 0", "at least 1"),

@@ -22,7 +22,7 @@ def test_a_table_without_labels_is_fitted_tested_and_copied(here, capsys):
     pd.testing.assert_series_equal(copy.dtypes, real.dtypes)
     assert copy.order.nunique() == 5000
     assert copy.rent.isna().mean() == pytest.approx(real.rent.isna().mean(), abs=0.05)
-    assert "neither conditions nor n" in refusal("sample run --rows 5 --n 2 --out copy.csv")
+    assert "takes no conditions, n" in refusal("sample run --rows 5 --n 2 --out copy.csv")
 
     vegan_command("fit --config run/config.yaml --init_from run --run_dir more")
     assert (here / "more/model.safetensors").exists()

@@ -27,14 +27,26 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("model", type=Path, help="a run's folder, or a model file")
     given = parser.add_mutually_exclusive_group().add_argument
-    given("--conditions", type=Path, help="a table with a row of labels for each condition")
+    given(
+        "--conditions",
+        type=Path,
+        help="a table with a row for each condition; a label that is absent or blank is drawn",
+    )
     given(
         "--label",
         action="append",
         metavar="NAME=VALUE",
-        help="one condition; repeat for each label",
+        help="one condition; repeat for each label or output to hold fixed",
     )
     given("--rows", type=int, help="draw this many whole rows, with their labels in the real mix")
+    add(
+        "--given",
+        nargs="+",
+        metavar="NAME",
+        help="outputs in the conditions to hold fixed, or all; their blank cells are filled",
+    )
+    add("--where", metavar="EXPRESSION", help="draw a row again until it meets a pandas expression")
+    add("--paths", action="store_true", help="make the n draws n scenarios through time")
     add(
         "--blanks",
         action=argparse.BooleanOptionalAction,
@@ -63,17 +75,25 @@ def main(argv: list[str]) -> None:
         raise InputError(f"--n must be at least 1, not {options.n}")
     _protect_inputs(options)
     model, n = Sampler.load(options.model, options.generator, options.critic), options.n or 1
-    schema, request = model.schema, (options.seed, options.rejection)
+    schema = model.schema
     if options.rows is not None and options.quantiles:
         raise InputError("--quantiles are taken at conditions, so they cannot go with --rows")
+    if options.paths and options.quantiles:
+        raise InputError("--paths leaves each row's quantiles as they are; give one of the two")
+    asking: dict[str, Any] = {
+        "given": "all" if options.label else options.given,
+        "where": options.where,
+    }
+    asking |= {"seed": options.seed, "rejection": options.rejection}
     frame = None if options.rows is not None else _conditions(options, schema)
     each = len(options.quantiles) if options.quantiles else n
     count = options.rows if frame is None else len(frame) * each
-    parts = model.sample_parts(frame, n, *request, rows=options.rows, blanks=options.blanks)
+    kinds = {"rows": options.rows, "paths": options.paths, "blanks": options.blanks}
+    parts = model.sample_parts(frame, n, **asking, **kinds)
     check_image_path(options.out, count) if schema.image else check_table_path(options.out)
     with blame(options.conditions) if options.conditions else nullcontext():
         if options.quantiles:
-            bands = model.quantiles(frame, options.quantiles, options.n or 1000, *request)
+            bands = model.quantiles(frame, options.quantiles, options.n or 1000, **asking)
             write_table(iter([bands]), options.out)
         elif schema.image:
             names = schema.label_names if frame is None else frame
@@ -82,7 +102,10 @@ def main(argv: list[str]) -> None:
         else:
             write_table(_with_progress(parts, count), options.out)
     if model.acceptance is not None:
-        print(f"Rejection accepted {model.acceptance:.1%} of the draws.")
+        filters = ["Rejection"] * (options.rejection is not None) + ["--where"] * bool(
+            options.where
+        )
+        print(f"{' and '.join(filters)} accepted {model.acceptance:.1%} of the draws.")
     print(f"Wrote {count:,} {schema.codec.noun} to {options.out}.")
 
 
@@ -104,7 +127,7 @@ def _protect_inputs(options: argparse.Namespace) -> None:
 def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
     if options.conditions:
         form = Form(options.encoding, options.decimal, options.sheet, "--")
-        return read_table(options.conditions, schema.label_names, schema.text_names, form=form)
+        return read_table(options.conditions, schema.columns, schema.text_names, form=form)
     if not options.label:
         return as_frame(None, schema)
     cells = {}
@@ -112,14 +135,12 @@ def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
         name, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"--label takes NAME=VALUE, not {pair!r}")
-        name = find_column(name.strip(), schema.label_names)
+        name = find_column(name.strip(), schema.columns)
         if name in cells:
             raise InputError(
                 f"--label gives {name!r} twice; for several conditions use --conditions"
             )
         cells[name] = pd.Series([value.strip()])
-    if absent := [name for name in schema.label_names if name not in cells]:
-        raise InputError(f"the model also needs --label {absent[0]}=VALUE")
     return type_cells(cells, schema.text_names)
 
 

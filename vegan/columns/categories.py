@@ -69,17 +69,20 @@ class Category:
 
     def read(self, column: pd.Series) -> np.ndarray:
         refuse_missing(column)
+        codes, seen = pd.factorize(column)
+        places = self._places(seen.tolist())
+        if unseen := [value for value, place in places if place is None]:
+            hint = suggest(unseen[0], self.values)
+            raise InputError(f"{unseen[0]!r} was not seen in training; {hint}")
+        return np.array([place for _, place in places])[codes]
+
+    def unseen(self, column: pd.Series) -> list[Any]:
+        return [value for value, place in self._places(column.unique().tolist()) if place is None]
+
+    def _places(self, cells: list[Any]) -> list[tuple[Any, int | None]]:
         places = {value: place for place, value in enumerate(self.values)}
         folded = {_folded(value): place for value, place in places.items()}
-        codes, seen = pd.factorize(column)
-        found = []
-        for value in seen.tolist():
-            if (place := places.get(value, folded.get(_folded(value)))) is None:
-                raise InputError(
-                    f"{value!r} was not seen in training; {suggest(value, self.values)}"
-                )
-            found.append(place)
-        return np.array(found)[codes]
+        return [(cell, places.get(cell, folded.get(_folded(cell)))) for cell in cells]
 
     def coordinate(self, place: Any) -> Any:
         return place

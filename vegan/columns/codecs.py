@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor
 
 from vegan.columns.kinds import Category, Column, Identifier, Number, Output, read_column
-from vegan.columns.relations import Lookup, Relation, Values
+from vegan.columns.relations import Calendar, Lookup, Relation, Values
 from vegan.maths.label_space import LabelSpace
 from vegan.maths.pixels import as_bytes
 from vegan.nets.layout import Layout
@@ -117,7 +118,7 @@ class TableCodec(Codec):
         self, columns: Sequence[Output], relations: Sequence[Relation], labels: Sequence[Column]
     ) -> None:
         self.columns, self.names = columns, [column.name for column in columns]
-        self.relations = relations
+        self.relations, self.label_names = relations, [column.name for column in labels]
         self.drawn = {c.name: c for c in columns if not isinstance(c, Identifier)}
         needed = {name for each in relations if each.learned for name in each.inputs}
         self._read = [*self.drawn.values(), *(c for c in labels if c.name in needed)]
@@ -151,7 +152,10 @@ class TableCodec(Codec):
         )
 
     def encode(self, frame: pd.DataFrame) -> Tensor:
-        values = {column.name: read_column(column, frame, missing=True) for column in self._read}
+        return self.encode_values({c.name: read_column(c, frame, missing=True) for c in self._read})
+
+    def encode_values(self, values: Values) -> Tensor:
+        values = dict(values)
         for relation in self.relations:
             values |= relation.split(values)
         return self._encoded(values)
@@ -167,23 +171,69 @@ class TableCodec(Codec):
         }
         return pd.DataFrame(columns, copy=False)
 
-    def complete(self, outputs: Tensor, labels: Values) -> tuple[Values, Tensor]:
-        """Every column's exact values, and each row's `faults`."""
-        values, faults = {**labels, **self.learned_values(outputs)}, super().faults(outputs, labels)
+    def complete(self, outputs: Tensor, given: Values) -> tuple[Values, Tensor]:
+        """Every column's exact values, and each row's `faults`.
+
+        `given` has the labels. Any outputs among it are kept, except where they are NaN.
+        """
+        values = self._with_given(outputs, given)
+        faults = (self._apply(relation, values, given) for relation in self.relations)
+        return values, sum(faults, super().faults(outputs, given))
+
+    def broken(self, outputs: Tensor, given: Values) -> Tensor:
+        """(rows, relations): each relation's part in `faults`."""
+        values, none = self._with_given(outputs, given), super().faults(outputs, given)
+        return torch.stack([none + self._apply(each, values, given) for each in self.relations], 1)
+
+    @cached_property
+    def origins(self) -> dict[str, set[int]]:
+        """For each drawn column, the places in `learned` of the columns that make it."""
+        origins = {column.name: {place} for place, column in enumerate(self.learned)}
         for relation in self.relations:
-            if isinstance(holds := relation.holds(values), Tensor):
-                mended = relation.target and not relation.replaces
-                faults = faults + (~holds).float() * (MENDED if mended else 1.0)
-            if relation.target:
-                column, value = self.drawn[relation.target], relation.value(values)
-                if isinstance(column, Number) and not isinstance(relation, Lookup):
-                    rounded = column.rounded(value)
-                    off_grid = (rounded - value).abs() > (relation.slack or math.inf)
-                    kept = value == values.get(relation.target, math.nan)
-                    value = torch.where(kept | off_grid, value, rounded)
-                    faults = faults + (off_grid | ~column.within_limits(value)).float()
-                values[relation.target] = value
-        return values, faults
+            if relation.target and relation.replaces:
+                origins[relation.target] = self._origins_of(relation.inputs, origins)
+        return origins
+
+    @cached_property
+    def sources(self) -> list[set[int]]:
+        """The same for each relation."""
+        return [self._origins_of([*r.inputs, r.target], self.origins) for r in self.relations]
+
+    @staticmethod
+    def _origins_of(names: Iterable[Any], origins: dict[str, set[int]]) -> set[int]:
+        return {place for name in names for place in origins.get(name, ())}
+
+    def _with_given(self, outputs: Tensor, given: Values) -> dict[str, Tensor]:
+        values = self.learned_values(outputs)
+        held = {k: v.where(~v.isnan(), values[k]) for k, v in given.items() if k in values}
+        return {**given, **values, **held}
+
+    def _apply(self, relation: Relation, values: dict[str, Tensor], given: Values) -> Any:
+        """Set the relation's target among `values`, and return each row's fault."""
+        faults: Any = 0.0
+        held = given.get(relation.target or "")
+        if isinstance(holds := relation.holds(values), Tensor):
+            if held is not None and isinstance(relation, Calendar):  # any date may be given
+                holds = holds | ~held.isnan()
+            faults = (~holds).float() * (MENDED if relation.target and not relation.replaces else 1)
+        if not relation.target:
+            return faults
+        column = self.drawn[relation.target]
+        value = exact = relation.value(values)
+        if isinstance(column, Number) and not isinstance(relation, Lookup):
+            rounded = column.rounded(value)
+            off_grid = (rounded - value).abs() > (relation.slack or math.inf)
+            kept = value == values.get(relation.target, math.nan)
+            value = torch.where(kept | off_grid, value, rounded)
+            faults = faults + (off_grid | ~column.within_limits(value)).float()
+        if held is not None:
+            met = (value == held) | ((exact - held).abs() <= (relation.slack or 1e-9 * held.abs()))
+            value, faults = (
+                held.where(~held.isnan(), value),
+                faults + (~met & ~held.isnan()).float(),
+            )
+        values[relation.target] = value
+        return faults
 
     def learned_values(self, outputs: Tensor) -> dict[str, Tensor]:
         return {c.name: c.from_slice(outputs[:, self.slices[c.name]]) for c in self.learned}

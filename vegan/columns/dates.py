@@ -12,7 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 from torch import Tensor
 
 from vegan.columns.numbers import Number, holds_whole_numbers, precise
-from vegan.columns.times import CLOCK, DAY, YEAR, ZONE, DateOrder, as_seconds
+from vegan.columns.times import CLOCK, COMPACT_DATES, DAY, YEAR, ZONE, DateOrder, as_seconds, spelt
 from vegan.maths.knots import FREQUENT
 
 type Part = Literal["weekday", "day", "month", "year"]
@@ -39,7 +39,7 @@ class Date(Number):
 
     @classmethod
     def from_times(cls, name: str, column: pd.Series, order: DateOrder) -> Self:
-        seconds, order = as_seconds(_spelt(column), order, strict=True)
+        seconds, order = as_seconds(column, order, strict=True)
         distinct, counts = np.unique(seconds, return_counts=True)
         # A rare first or last date may be someone's birthday, so it is not kept.
         low = distinct[: 1 if counts[0] >= FREQUENT else 2].mean()
@@ -56,7 +56,7 @@ class Date(Number):
         )
 
     def read(self, column: pd.Series) -> np.ndarray:
-        return as_seconds(_spelt(column), self.order)[0]
+        return as_seconds(column, self.order)[0]
 
     def rounded(self, values: Tensor) -> Tensor:
         if not self.months:
@@ -81,9 +81,9 @@ class Date(Number):
 
 def holds_compact_dates(column: pd.Series) -> bool:
     """Whole numbers such as 20240131. Few other numbers of eight digits are valid dates."""
-    if not (holds_whole_numbers(column) and column.between(18000101, 22001231).all()):
+    if not (holds_whole_numbers(column) and column.between(*COMPACT_DATES).all()):
         return False
-    distinct = _spelt(column.drop_duplicates())
+    distinct = spelt(column.drop_duplicates())
     return len(distinct) > 2 and pd.to_datetime(distinct, errors="coerce").notna().all()
 
 
@@ -116,13 +116,6 @@ def _months(seconds: np.ndarray) -> list[int] | None:
             step = int(np.gcd.reduce(np.diff(index)))
             return [step, int(index[0] % step), shift]
     return None
-
-
-def _spelt(column: pd.Series) -> pd.Series:
-    if not pd.api.types.is_any_real_numeric_dtype(column):
-        return column
-    text = column.astype("int64").astype("str")
-    return text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
 
 
 def _form(column: pd.Series, order: DateOrder, seconds: np.ndarray) -> str | None:

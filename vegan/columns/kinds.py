@@ -21,7 +21,6 @@ from vegan.columns.dates import Date, holds_compact_dates
 from vegan.columns.identifiers import Identifier, holds_identifiers
 from vegan.columns.limits import MAX_CATEGORIES
 from vegan.columns.numbers import Number, read_numbers
-from vegan.columns.support import Support
 from vegan.columns.times import DateOrder, Time, holds_times
 from vegan.errors import InputError, blame, suggest
 
@@ -96,18 +95,11 @@ def infer_output(
     return replace(kind, missing=len(values) < len(column))
 
 
-def freed_for_trend(column: Output, frame: pd.DataFrame, labels: list[Tensor]) -> Output:
-    """Without the limits that are merely where a label's range ends, if it follows one closely."""
-    if not (labels and isinstance(column, Number)):
-        return column
-    values = read_column(column, frame, missing=True)
+def follows_any(values: Tensor, labels: list[Tensor]) -> bool:
+    """Whether a number follows a label so closely that it ends only where the label does."""
     rows = torch.stack([values, *labels])
     rows = rows[:, ~rows.isnan().any(0)]
-    if rows.shape[1] < 3 or not (rows.corrcoef()[0, 1:].abs() > TRENDING).any():
-        return column
-    support = Support(values[~values.isnan()].numpy(), single="32" in column.dtype)
-    limits: dict[str, Any] = support.limits(trending=True)
-    return replace(column, **limits)
+    return bool(labels and rows.shape[1] > 2 and (rows.corrcoef()[0, 1:].abs() > TRENDING).any())
 
 
 def _holds_long_codes(column: pd.Series) -> bool:

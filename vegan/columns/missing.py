@@ -59,7 +59,7 @@ def question_codes(frame: pd.DataFrame, data: Collection[str], source: str) -> N
     known = [float(each) for each in data if re.fullmatch(NUMBER, each)]
     for name, column in frame.items():
         if pd.api.types.is_any_real_numeric_dtype(column):
-            values, counts = np.unique(column.dropna().to_numpy(np.float64), return_counts=True)
+            values, counts = np.unique(_finite(column), return_counts=True)
             new = ~np.isclose(values[:, None], known, rtol=1e-6, atol=0).any(1)
             if code := _probable_code(values[new], counts[new]):
                 raise InputError(
@@ -81,6 +81,11 @@ def question_codes(frame: pd.DataFrame, data: Collection[str], source: str) -> N
         )
 
 
+def _finite(column: pd.Series) -> np.ndarray:
+    values = column.dropna().to_numpy(np.float64)
+    return values[np.isfinite(values)]
+
+
 def _probable_code(values: np.ndarray, counts: np.ndarray) -> str | None:
     """An extreme that is written as codes are, far from all the other values."""
     if len(values) < 3:
@@ -99,7 +104,7 @@ def _probable_code(values: np.ndarray, counts: np.ndarray) -> str | None:
 
 def _possible_code(values: np.ndarray, counts: np.ndarray) -> str | None:
     """A whole number that repeats at an extreme, apart from the others."""
-    if len(values) < 6 or not np.isfinite(values).all():
+    if len(values) < 6:
         return None
     gaps = np.diff(values)
     usual = 10 * np.quantile(gaps[1:-1], 0.9)

@@ -63,15 +63,39 @@ class Number:
     def fit(cls, name: str, column: pd.Series, **fields: Any) -> Self:
         values = read_numbers(column)
         support = Support(values, single=str(column.dtype).lower().startswith("float32"))
-        median, unit = _tails(values)
-        tamed = power_transform((values - median) / unit, 1 / POWER) if unit else values
-        scale = float(tamed.std()) if len(support.values) > 1 else abs(float(values[0])) or 1.0
         whole = pd.api.types.infer_dtype(column) == "integer"
         dtype = str(column.dtype) if column.dtype != "object" else "Int64" if whole else "float64"
         dtype = str(column.dtype.subtype) if isinstance(column.dtype, pd.SparseDtype) else dtype
-        fitted: dict[str, Any] = {"dtype": dtype, "center": float(tamed.mean()), "scale": scale}
-        fitted["fine"] = support.step / 10 ** (support.decimals or 0) < 1e-6 * scale
-        number = cls(name, median=median, unit=unit, **fitted | support.fields() | fields)
+        fields = support.fields() | {"dtype": dtype} | fields
+        return cls(name, center=0, scale=1, **fields)._scaled(values, support)
+
+    def refitted(self, values: np.ndarray, rows: np.ndarray, trending: bool) -> Self:
+        """With the scaler and the limits of the masked `rows`. The others can only loosen a limit.
+
+        Args:
+            trending: Whether it follows a label, so that where it stops short is no limit.
+        """
+        present = ~np.isnan(values)
+        own = values[present & rows]
+        if not trending and len(own) in (0, present.sum()):
+            return self
+        own = own if len(own) else values[present]
+        every, some = (
+            Support(each, "float32" in self.dtype.lower()) for each in (values[present], own)
+        )
+        limits: dict[str, Any] = every.limits(trending)
+        for (name, limit), looser in zip(some.limits(trending).items(), (min, max), strict=True):
+            both: list = [limit, limits[name]]
+            limits[name] = None if None in both else looser(both)
+        return replace(self, **limits)._scaled(own, every)
+
+    def _scaled(self, values: np.ndarray, support: Support) -> Self:
+        median, unit = _tails(values)
+        tamed = power_transform((values - median) / unit, 1 / POWER) if unit else values
+        scale = float(tamed.std()) if np.ptp(values) else abs(float(values[0])) or 1.0
+        scaler: dict[str, Any] = {"center": float(tamed.mean()), "median": median, "unit": unit}
+        fine = support.step / 10 ** (support.decimals or 0) < 1e-6 * scale
+        number = replace(self, scale=scale, fine=fine, frequent=[], **scaler)
         frequent = torch.from_numpy(support.frequent)
         back = number.from_slice(number.coordinate(frequent).float()[:, None])
         return replace(number, frequent=frequent[back != frequent].tolist())

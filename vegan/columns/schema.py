@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from vegan.columns.codecs import Codec, ImageCodec, TableCodec
+from vegan.columns.dates import holds_compact_dates
 from vegan.columns.kinds import (
     Category,
     Column,
@@ -22,7 +23,7 @@ from vegan.columns.kinds import (
     Output,
     Periodic,
     find_column,
-    freed_for_trend,
+    follows_any,
     infer_column,
     infer_output,
     read_column,
@@ -30,6 +31,7 @@ from vegan.columns.kinds import (
 from vegan.columns.limits import MAX_COLUMNS
 from vegan.columns.numbers import holds_whole_numbers
 from vegan.columns.relations import RELATIONS, Relation, Values, find_relations
+from vegan.columns.seasons import without_false_season
 from vegan.columns.times import DateOrder, Time, fit_times, holds_serial_dates, holds_times
 from vegan.errors import InputError, blame
 from vegan.maths.label_space import LabelSpace
@@ -52,12 +54,14 @@ class Schema:
     Attributes:
         image: Channels, height and width.
         relations: What holds in every row of a table, in the order in which it is applied.
+        plain_split: Whether its model held out single rows, as models of formats 1 and 2 did.
     """
 
     labels: Sequence[Column]
     outputs: Sequence[Output] = dataclasses.field(default_factory=list)
     image: Sequence[int] | None = None
     relations: Sequence[Relation] = dataclasses.field(default_factory=list)
+    plain_split: bool = dataclasses.field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for role, columns in (("labels", self.labels), ("outputs", self.outputs)):
@@ -91,43 +95,65 @@ class Schema:
             values = frame[name].dropna()
             category = name in categories or (classes and holds_whole_numbers(values))
             with blame(f"column {name!r}"):
-                serial = name not in periods and holds_serial_dates(name, values)
-                if not (category or classes) and (serial or holds_times(values)):
+                coded = holds_serial_dates(name, values) or holds_compact_dates(values)
+                dated = holds_times(values) or (coded and name not in periods)
+                if dated and not (category or classes):
                     given += fit_times(name, values, date_order)
                 else:
                     given.append(infer_column(name, values, category, periods.get(name)))
-        drawn, smooth = [], {c.name: c for c in given if isinstance(c, Number | Time)}
-        trends = [read_column(column, frame, missing=True) for column in smooth.values()]
+        drawn = []
         for name in outputs:
             with blame(f"column {name!r}"):
                 named = name in categories, None if ids is None else name in ids
-                output = infer_output(name, frame[name], *named, date_order)
-                drawn.append(freed_for_trend(output, frame, trends))
+                drawn.append(infer_output(name, frame[name], *named, date_order))
         if drawn and all(isinstance(column, Identifier) for column in drawn):
             raise InputError(f"column {drawn[0].name!r}: looks like an ID, and no other is drawn")
         return cls(given, drawn)
 
-    def with_relations(self, frame: pd.DataFrame) -> Self:
-        """With those that hold in every row of this table."""
-        columns = {c.name: c for c in self.shown_labels.values()} | self.table.drawn
-        values = {name: read_column(each, frame, missing=True) for name, each in columns.items()}
-        return dataclasses.replace(
-            self, relations=find_relations(columns, values, self.label_names)
-        )
+    def fitted_on(
+        self, frame: pd.DataFrame, rows: Tensor | None = None, relate: bool = True
+    ) -> Self:
+        """With the scalers, limits and relations that the masked `rows` of a table give.
+
+        The other rows can only rule out a limit or a relation, by breaking it.
+        """
+        rows = torch.ones(len(frame), dtype=torch.bool) if rows is None else rows
+        values = self.read_values(frame)
+        smooth = (c for c in self.shown_labels.values() if isinstance(c, Number | Time))
+        trends = [values[column.name] for column in smooth]
+
+        def refitted(column: Any, trends: list[Tensor]) -> Any:
+            if not isinstance(column, Number):
+                return column
+            own = values[column.name]
+            return column.refitted(own.numpy(), rows.numpy(), follows_any(own, trends))
+
+        labels = [refitted(column, []) for column in self.labels]
+        outputs = [refitted(column, trends) for column in self.outputs]
+        drawn = self.table.drawn.values()
+        if self.date and drawn and all(isinstance(column, Number) for column in drawn):
+            dates, start = values[self.date.name], labels.index(self.date)
+            known, parts = rows & ~dates.isnan(), [c for c in labels if c.name == self.date.name]
+            numbers = torch.stack([values[column.name][known] for column in drawn], 1)
+            labels[start : start + len(parts)] = without_false_season(parts, dates[known], numbers)
+        schema = dataclasses.replace(self, labels=labels, outputs=outputs)
+        relations = find_relations(schema.columns, values, self.label_names, rows) if relate else []
+        return dataclasses.replace(schema, relations=relations)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         def columns(key: str) -> list[Any]:
             return [KINDS[column["kind"]](**column["fields"]) for column in plain[key]]
 
-        return cls(columns("labels"), columns("outputs"), plain["image"], columns("relations"))
+        labels, outputs, relations = map(columns, ("labels", "outputs", "relations"))
+        return cls(labels, outputs, plain["image"], relations, plain["plain_split"])
 
     def to_plain(self) -> dict[str, Any]:
         def columns(listed: Sequence[Any]) -> list[dict[str, Any]]:
             return [{"kind": type(c).__name__, "fields": dataclasses.asdict(c)} for c in listed]
 
         plain = {key: columns(getattr(self, key)) for key in ("labels", "outputs", "relations")}
-        return plain | {"image": self.image and list(self.image)}
+        return plain | {"image": self.image and list(self.image), "plain_split": self.plain_split}
 
     @property
     def label_names(self) -> list[str]:
@@ -138,6 +164,18 @@ class Schema:
         """By the place of its coordinate, the entry that stands for each label: its first."""
         names = [column.name for column in self.labels]
         return {names.index(name): self.labels[names.index(name)] for name in self.label_names}
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        """By name, the labels and then the outputs that are no IDs."""
+        drawn = (column for column in self.outputs if not isinstance(column, Identifier))
+        return {column.name: column for column in (*self.shown_labels.values(), *drawn)}
+
+    @property
+    def date(self) -> Time | None:
+        """The first label that holds dates, and not times of day alone."""
+        times = (each for each in self.shown_labels.values() if isinstance(each, Time))
+        return next((each for each in times if not each.is_clock), None)
 
     @property
     def has_class_label(self) -> bool:
@@ -197,6 +235,10 @@ class Schema:
 
     def read_labels(self, frame: pd.DataFrame) -> Values:
         return {column.name: read_column(column, frame) for column in self.shown_labels.values()}
+
+    def read_values(self, frame: pd.DataFrame) -> Values:
+        """The exact values of all the `columns`."""
+        return {name: read_column(c, frame, missing=True) for name, c in self.columns.items()}
 
     def coordinates(self, labels: Values, rows: int) -> Tensor:
         columns = [column.coordinate(labels[column.name]) for column in self.labels]

@@ -24,6 +24,7 @@ DATE = (
 )
 ZONE = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
 SERIALS = 18_264, 73_051  # 1950 to 2100
+COMPACT_DATES = 1800_01_01, 2200_12_31
 DATE_NAME = r"(?i)(^|[\W_])(date|datetime|datum|fecha|timestamp)($|[\W_])"
 DOTTED_CLOCK = r"^(\d\d?)\.([0-5]\d)\.([0-5]\d)$"
 
@@ -54,7 +55,7 @@ class Time:
         return self.start + (coordinate + (0 if self.period else 2)) * self.scale
 
     def read(self, column: pd.Series) -> np.ndarray:
-        clock = self.period == DAY and self.start >= 0 and self.end < DAY
+        clock = self.is_clock
         if clock and pd.api.types.infer_dtype(column) == "string":
             column = column.astype("str").str.replace(DOTTED_CLOCK, r"\1:\2:\3", regex=True)
         if not clock and len(odd := column[column.astype("str").str.fullmatch(CLOCK)]):
@@ -65,9 +66,22 @@ class Time:
         return pd.to_datetime(self.value(coordinates.astype(np.float64)).round(), unit="s")
 
     @property
+    def range(self) -> str:
+        return f"{as_day(self.start)} to {as_day(self.end)}"
+
+    @property
+    def is_clock(self) -> bool:
+        """Whether the column holds times of day, without dates."""
+        return self.period == DAY and self.start >= 0 and self.end < DAY
+
+    @property
     def scale(self) -> float:
         """Seconds in one unit of the coordinate."""
         return (self.end - self.start + 1e-3) / 4 if self.period is None else self.period / math.tau
+
+
+def as_day(seconds: float) -> str:
+    return str(np.datetime64(int(seconds // DAY), "D"))
 
 
 def fit_times(name: str, column: pd.Series, order: DateOrder) -> list[Time]:
@@ -109,6 +123,7 @@ def as_seconds(
 
     An offset such as +01:00 is left out.
     """
+    column = spelt(column)
     if isinstance(column.dtype, pd.DatetimeTZDtype) or pd.api.types.is_datetime64_dtype(column):
         times = column.dt.tz_localize(None)
     elif pd.api.types.is_any_real_numeric_dtype(column) and column.between(*SERIALS).all():
@@ -128,6 +143,16 @@ def as_seconds(
         fault = "is missing" if blank else f"has {str(odd.iloc[0])!r}, which is no date or time"
         raise InputError(f"{first_row(odd)} {fault}; write it as YYYY-MM-DD HH:MM")
     return (times.to_numpy("datetime64[ms]").astype(np.int64) / 1000), order
+
+
+def spelt(column: pd.Series) -> pd.Series:
+    """Whole numbers such as 20240131 as 2024-01-31. Any other column stays as it is."""
+    if not (
+        pd.api.types.is_any_real_numeric_dtype(column) and column.between(*COMPACT_DATES).all()
+    ):
+        return column
+    text = column.astype("int64").astype("str")
+    return text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
 
 
 def _clock_with_colons(text: pd.Series) -> pd.Series:

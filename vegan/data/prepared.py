@@ -103,7 +103,8 @@ class PreparedData:
         held = self.source.rows.outputs[torch.cat(self.split.test)]
         test_rows = hashlib.sha256(held.numpy().tobytes()).hexdigest()
         seen = bool(earlier) and (earlier["test_rows_seen"] or earlier["test_rows"] != test_rows)
-        return {"fingerprint": self.fingerprint, "test_rows": test_rows, "test_rows_seen": seen}
+        held_out = {"fingerprint": self.fingerprint, "test_rows": test_rows, "test_rows_seen": seen}
+        return held_out | {"rows": len(self.source.rows), "steps": earlier.get("steps", 0)}
 
     def _dealt(self, folds: list[Tensor], most: int) -> Batch:
         labelled = self.source.rows.labelled

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from vegan.columns.schema import Schema
+from vegan.data.groups import Groups
 from vegan.errors import InputError
 from vegan.maths.devices import beside
 from vegan.maths.imputation import impute
@@ -63,21 +64,22 @@ class Source:
 
     Attributes:
         test: Separate test rows. Without them, some of `rows` are held out.
-        groups: For each row, a number from 0 that it shares with the rows it must stay with.
-        ordered: Whether the groups are times, so that the test rows must be the latest.
+        groups: Rows that are held out together.
+        reserved: Whether the schema was fitted on the rows that are `never_scored`.
         density: The labels' density at each row, up to a constant, if it is known.
         revealed: A mask of rows whose labels are never hidden.
         name, test_name: Where the rows came from, for messages and the report.
         left_out: Which of the file's rows are not among `rows`, in words.
         valid: Separate validation rows. Without them, some of `rows` are held out.
         label_table: The rows' labels as they were written.
+        test_table: The separate test rows as they were written.
     """
 
     schema: Schema
     rows: Rows
     test: Rows | None = None
-    groups: Tensor | None = None
-    ordered: bool = False
+    groups: Groups | None = None
+    reserved: bool = False
     density: Tensor | None = None
     revealed: Tensor | None = None
     name: str = "the data"
@@ -85,11 +87,17 @@ class Source:
     left_out: str = ""
     valid: Rows | None = None
     label_table: pd.DataFrame | None = None
+    test_table: pd.DataFrame | None = None
 
     def sample(self) -> Rows:
         """Some labelled rows, in a random order."""
         order = torch.randperm(len(self.rows), generator=stream("sample"))
         return self.rows[order[:SAMPLE_ROWS]].with_labels()
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether the model is for later times, so that only a backtest can score it."""
+        return self.groups is not None and self.groups.kind == "blocks"
 
     @cached_property
     def has_missing(self) -> bool:

@@ -2,20 +2,20 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import torch
-from torch import Tensor
 
-from vegan.columns.cells import numbers_from_text, refuse_missing
+from vegan.columns.cells import numbers_from_text
 from vegan.columns.kinds import find_column
 from vegan.columns.missing import blank_out, question_codes, usable_rows
 from vegan.columns.schema import Schema
-from vegan.columns.times import DATE, as_seconds, holds_times
+from vegan.data.groups import Groups, find_groups, groups_by
 from vegan.data.options import Codes, FileDataModule, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
+from vegan.data.split import never_scored
 from vegan.errors import InputError, blame
 from vegan.io.tables import read_table, tidy
 
@@ -34,7 +34,7 @@ class Table(FileDataModule):
         ignore: Columns to leave out.
         test_path: A table of rows for `vegan test` alone.
         split_by: A column whose equal values are held out together. For numbers and dates, the
-            test rows are the latest.
+            test rows are the latest. By default the labels and the rows decide what stays together.
         missing: A number or a word that stands for a missing value, or a list of them.
         ids: Columns whose values are drawn fresh, and not learned. By default they are recognised.
         not_missing: Values that look like codes for a missing value, but are data.
@@ -68,6 +68,31 @@ class Table(FileDataModule):
     def load(self, schema: Schema | None) -> Source:
         if schema and schema.image:
             raise InputError("the model was trained on images, not on a table")
+        name, fresh = _name(self.path), schema is None
+        frame, labels, outputs, left_out = self.usable(schema)
+        with blame(name):
+            schema = schema or self._infer(frame, labels, outputs)
+            groups = self._groups(frame, schema)
+            if fresh:
+                unscored = never_scored(len(frame), groups, self.seed)
+                schema = schema.fitted_on(frame, unscored | (self.test_path is not None))
+                schema.announce()
+            rows = Rows(schema.encode_some_labels(frame), schema.table.encode(frame))
+        if left_out:
+            log.warning("%s: %s", name, left_out)
+        source = Source(
+            schema,
+            rows,
+            groups=groups,
+            reserved=not schema.plain_split,
+            name=name,
+            left_out=left_out,
+            label_table=schema.label_columns(frame),
+        )
+        return source if self.test_path is None else self._with_test(source)
+
+    def usable(self, schema: Schema | None) -> tuple[pd.DataFrame, list[str], list[str], str]:
+        """The rows that can be used, the labels, the outputs, and a note on any other rows."""
         frame, name = self._read(self.path, schema), _name(self.path)
         with blame(name):
             labels, outputs = self._columns(frame, schema)
@@ -76,21 +101,16 @@ class Table(FileDataModule):
             question_codes(frame[asked], self.not_missing, name)
         with blame(name):
             frame, left_out = usable_rows(frame, labels, outputs, self.class_labels)
-            schema = schema or self._infer(frame, labels, outputs)
-            rows = Rows(schema.encode_some_labels(frame), schema.table.encode(frame))
-            groups, ordered = self._groups(frame)
-        if left_out:
-            log.warning("%s: %s", name, left_out)
-        label_table = schema.label_columns(frame)
-        test, test_name = None, _name(self.test_path)
-        if self.test_path is not None:
-            frame = self._read(self.test_path, schema)
-            with blame(test_name):
-                frame, _ = usable_rows(frame, *self._columns(frame, schema), unlabelled=False)
-                test = Rows(schema.encode_labels(frame), schema.table.encode(frame))
-                refuse_overlap(rows, test)
-        names: dict = {"name": name, "test_name": test_name, "left_out": left_out}
-        return Source(schema, rows, test, groups, ordered, label_table=label_table, **names)
+        return frame, labels, outputs, left_out
+
+    def _with_test(self, source: Source) -> Source:
+        schema, name = source.schema, _name(self.test_path)
+        frame = self._read(self.test_path, schema)
+        with blame(name):
+            frame, _ = usable_rows(frame, *self._columns(frame, schema), unlabelled=False)
+            test = Rows(schema.encode_labels(frame), schema.table.encode(frame))
+            refuse_overlap(source.rows, test)
+        return replace(source, test=test, test_name=name, test_table=frame)
 
     def _read(self, table: Path | pd.DataFrame, schema: Schema | None) -> pd.DataFrame:
         text = schema.text_names if schema else ()
@@ -136,25 +156,15 @@ class Table(FileDataModule):
         ids = None if self.ids is None else _found(self.ids, frame)
         if stray := set(ids or ()) - set(outputs):
             raise InputError(f"column {stray.pop()!r}: only an output can be an ID")
-        schema = Schema.infer(
+        return Schema.infer(
             frame, labels, outputs, categories, periods, self.class_labels, self.date_order, ids
-        ).with_relations(frame)
-        schema.announce()
-        return schema
+        )
 
-    def _groups(self, frame: pd.DataFrame) -> tuple[Tensor | None, bool]:
+    def _groups(self, frame: pd.DataFrame, schema: Schema) -> Groups | None:
         if self.split_by is None:
-            return None, False
-        column = frame[find_column(self.split_by, frame.columns)]
-        with blame(f"column {column.name!r}"):
-            refuse_missing(column)
-            ordered = pd.api.types.is_numeric_dtype(column)
-            # What merely starts like a date is parsed too, and refused if need be: taken for
-            # groups, it would let the future into training.
-            if not ordered and (holds_times(column) or column.astype("str").str.match(DATE).all()):
-                column, ordered = as_seconds(column, self.date_order, strict=True)[0], True
-        ordered = ordered and find_column(self.split_by, frame.columns) not in self.categories
-        return torch.tensor(pd.factorize(column, sort=True)[0]), ordered
+            return None if schema.plain_split else find_groups(frame, schema)
+        name = find_column(self.split_by, frame.columns)
+        return groups_by(frame[name], self.date_order, name in self.categories)
 
 
 def _found(names: list[str], frame: pd.DataFrame) -> list[str]:

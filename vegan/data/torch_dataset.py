@@ -96,7 +96,8 @@ class TorchDataset(VicinalDataModule):
         categories = self.categories + [name for name in whole if name not in self.periods]
         frame = pd.concat([labels, outputs], axis=1).infer_objects()
         names = list(labels), list(outputs)
-        return Schema.infer(frame, *names, categories, self.periods, self.class_labels, ids=())
+        schema = Schema.infer(frame, *names, categories, self.periods, self.class_labels, ids=())
+        return schema.fitted_on(frame, relate=False)
 
 
 def _as_frame(items: list[Any], name: str) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def migrate_model(description: dict[str, Any]) -> dict[str, Any]:
     """A model file's description."""
     if _version(description) < 3:
         _networks_and_columns_to_3(description, description["schema"])
-        description["label_model"] = None
+        description["label_model"] = description["timeline"] = None
     return description | {"format_version": FORMAT_VERSION}
 
 
@@ -60,7 +60,7 @@ def _networks_and_columns_to_3(networks: dict[str, Any], schema: dict[str, Any])
             fields["decimals"] = 0 if fields.pop("whole") else None
         elif column["kind"] == "Category":
             fields["dtype"] = "category" if fields.pop("categorical") else None
-    schema["relations"] = []
+    schema["relations"], schema["plain_split"] = [], True
 
 
 def _state_to_3(state: dict[str, Any]) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def describe_rows(data: PreparedData, count: int, members: int = 1) -> str:
     rows = f"{count:,} of the {len(source.rows):,} rows of {Path(source.name).name}"
     how = "at random" if source.groups is None else "as whole groups"
     if members == 1:
-        how = "as the latest" if source.ordered else how
+        how = "as the latest" if source.groups and source.groups.kind == "latest" else how
         return (
             f"Scored on {rows}, set aside {how}: no network trained on them or was chosen by them."
         )

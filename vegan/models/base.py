@@ -17,6 +17,7 @@ from vegan.maths.seeds import of_rank, seeded
 from vegan.models.averaging import EMA, BestState
 from vegan.models.calibration import calibrate
 from vegan.models.checkpoint import SavedRun, check_shapes
+from vegan.models.forecasting import fit_timeline
 from vegan.models.label_model import fit_label_model
 from vegan.models.optimisation import Optimisation, Role, check_trainer, frozen, muon_parts
 from vegan.models.plan import Plan
@@ -29,6 +30,7 @@ from vegan.nets.layout import Layout
 from vegan.objectives import Objective
 from vegan.sampling.conditions import Conditions, as_frame
 from vegan.sampling.sampler import Sampler
+from vegan.sampling.timeline import Timeline
 
 
 class ConditionalGAN(LightningModule):
@@ -77,6 +79,7 @@ class ConditionalGAN(LightningModule):
         self.objectives: list[Objective] = []
         self.trained: Sampler | None = None  # a finished model, until training starts again
         self.label_model: Sampler | None = None
+        self.timeline: Timeline | None = None
 
     # What a subclass defines
 
@@ -307,6 +310,8 @@ class ConditionalGAN(LightningModule):
     def on_fit_end(self) -> None:
         with seeded(self.seed, "labels"):
             self.label_model = fit_label_model(self.data, self.global_step)
+        with seeded(self.seed, "timeline"):
+            self.timeline = fit_timeline(self.sampler().generator, self.data)
         if self.recipe.rejection:
             sampler, device = self.sampler(), self.trainer.strategy.root_device
             with seeded(self.seed, "refit", device=device):
@@ -365,9 +370,11 @@ class ConditionalGAN(LightningModule):
             return self.trained
         steps = self.best.step.tolist() if self.recipe.keep_best else None
         metadata = {"model": type(self).__name__, "best_steps": steps, **self.metadata}
+        metadata["steps"] = metadata.get("steps", 0) + (self.plan.steps if self.global_step else 0)
         generator = copy.deepcopy(self.ema.generator if latest else self.chosen).cpu()
         config = self.saved_recipe.generator
-        return Sampler(schema, generator, config, metadata, label_model=self.label_model)
+        extras: dict[str, Any] = {"label_model": self.label_model, "timeline": self.timeline}
+        return Sampler(schema, generator, config, metadata, **extras)
 
     @property
     def saved_recipe(self) -> Recipe:

@@ -1,10 +1,12 @@
 """A small chain for the labels themselves, from which whole rows get theirs."""
 
+import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import Category
+from vegan.columns.kinds import Category, Column, Date, Number, Output
 from vegan.columns.schema import Schema
+from vegan.columns.times import Time, holds_serial_dates
 from vegan.data import PreparedData
 from vegan.maths.descent import descend
 from vegan.nets.catalogue import NetworkConfig
@@ -18,8 +20,8 @@ EPOCHS = 10  # too few to learn the rows by heart, so none need be held out
 
 def fit_label_model(data: PreparedData, steps: int) -> Sampler | None:
     """One label has its marginal law from the start. A short run of `steps` spends less."""
-    source, labels = data.source, data.source.schema.labels
-    if not labels:
+    source = data.source
+    if not (shown := {column.name: column for column in source.schema.shown_labels.values()}):
         return None
     rows = torch.cat(data.labelled_rows()).unique()
     rows = rows[torch.randperm(len(rows))[:MAX_ROWS]]
@@ -27,10 +29,8 @@ def fit_label_model(data: PreparedData, steps: int) -> Sampler | None:
         table = source.schema.decode_labels(source.rows.labels[rows])
     else:
         table = source.label_table.iloc[rows.numpy()]
-    categories = [column.name for column in labels if isinstance(column, Category)]
-    order = next(filter(None, (getattr(column, "order", None) for column in labels)), None)
-    schema = Schema.infer(table, [], list(table), categories, date_order=order, ids=())
-    schema = schema.with_relations(table)
+    table = table.assign(**{name: _dated(c, table[name]) for name, c in shown.items()})
+    schema = Schema([], [_as_output(c, table[name]) for name, c in shown.items()]).fitted_on(table)
     outputs, none = schema.table.encode(table), torch.zeros(len(table), 1)
     generator, critic = CONFIG.build(schema.layout), LogScoreCritic(schema.layout)
     generator.start([none], [outputs])
@@ -44,3 +44,18 @@ def fit_label_model(data: PreparedData, steps: int) -> Sampler | None:
         list(descend(generator, loss, count, lr=RATE, fused=True))
     config = CONFIG.completed(type(generator))
     return Sampler(schema, generator.eval().requires_grad_(False), config)
+
+
+def _dated(label: Column, column: pd.Series) -> pd.Series:
+    """A spreadsheet's counts of days are drawn as the dates that they stand for."""
+    serial = isinstance(label, Time) and holds_serial_dates(label.name, column)
+    return (
+        pd.Series(pd.to_datetime(label.read(column), unit="s"), column.index) if serial else column
+    )
+
+
+def _as_output(label: Column, column: pd.Series) -> Output:
+    """A column with the same exact values as the label."""
+    if isinstance(label, Time):
+        return Date.from_times(label.name, column, label.order)
+    return label if isinstance(label, Category) else Number.fit(label.name, column)

@@ -1,9 +1,11 @@
 """What every generator provides."""
 
+from collections.abc import Collection
 from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from vegan.errors import InputError
 from vegan.maths.linear import LinearFit
@@ -80,6 +82,21 @@ class Generator(nn.Module):
         every = self(noise.repeat(self.members, 1), labels.repeat(self.members, 1))
         rows = torch.arange(noise.shape[0], device=noise.device)
         return every.index_select(0, members * noise.shape[0] + rows)
+
+    def dealt(self, noise: Tensor, labels: Tensor, members: Tensor) -> Tensor:
+        """The same, for less work where the members have equal shares. ONNX cannot hold it."""
+        if self.members == 1:
+            return self(noise, labels)
+        turns = F.one_hot(members, self.members).cumsum(0)
+        length = int(turns[-1].max())
+        places = members * length + turns.gather(1, members[:, None])[:, 0] - 1
+        rows = members.new_zeros(self.members * length)
+        rows[places] = torch.arange(len(members), device=members.device)
+        return self(noise[rows], labels[rows])[places]
+
+    def noise_from(self, columns: Collection[int]) -> Tensor:
+        """A mask of the noise to renew, so that the last of these columns is drawn again."""
+        return torch.ones(self.latent, dtype=torch.bool)
 
     def draw(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
         """n draws for each row, from the member that the row is dealt to."""

@@ -11,8 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from vegan.columns.kinds import Category, Number
+from vegan.columns.kinds import Category, Date, Number
+from vegan.columns.relations import Values
 from vegan.columns.schema import Schema
+from vegan.columns.times import Time
 from vegan.errors import InputError
 from vegan.io.tables import tidy
 
@@ -32,7 +34,7 @@ def as_frame(conditions: Conditions, schema: Schema) -> pd.DataFrame:
     if isinstance(conditions, pd.DataFrame):
         return tidy(conditions) if len(conditions.columns) or not len(conditions) else conditions
     names = schema.label_names
-    if isinstance(conditions, pd.Series) and set(names) <= set(conditions.index):
+    if isinstance(conditions, pd.Series) and conditions.index.isin(schema.columns).any():
         conditions = conditions.to_dict()
     try:
         if not isinstance(conditions, Mapping):
@@ -54,16 +56,23 @@ def _plain(values: Any) -> Any:
     return values[()] if isinstance(values, np.ndarray) else values
 
 
-def warn_outside(labels: Tensor, schema: Schema) -> None:
-    for column, values in zip(schema.labels, labels.T, strict=False):
-        if isinstance(column, Number):
-            low, high = column.coordinate(column.low), column.coordinate(column.high)
-            if count := int(((values < low) | (values > high)).sum()):
-                log.warning(
-                    "%d of %d conditions have %r outside the training range, %g to %g; "
-                    "their draws are extrapolated.",
-                    *(count, len(values), column.name, column.low, column.high),
-                )
+def warn_outside(values: Values, schema: Schema) -> None:
+    for name, given in values.items():
+        column = schema.columns[name]
+        if isinstance(column, Time) and not column.is_clock:
+            low, high, ends = column.start, column.end, column.range
+            effect = "the trend is held at its nearest level there, and later dates get wider bands"
+        elif isinstance(column, Number) and not isinstance(column, Date):
+            low, high, ends = column.low, column.high, f"{column.low:g} to {column.high:g}"
+            effect = "their draws are extrapolated"
+        else:
+            continue
+        margin = 1e-6 * (high - low)  # a float32 may round an end outwards
+        if count := int(((given < low - margin) | (given > high + margin)).sum()):
+            log.warning(
+                "%d of %d conditions have %r outside the training range, %s; %s.",
+                *(count, len(given), name, ends, effect),
+            )
 
 
 def carried(frame: pd.DataFrame, drawn: list[str]) -> pd.DataFrame:
@@ -76,7 +85,9 @@ def carried(frame: pd.DataFrame, drawn: list[str]) -> pd.DataFrame:
     if names:
         old, new = next(iter(names.items()))
         log.warning(
-            "The conditions have columns named like the draws; they are kept, %r as %r.", old, new
+            "The conditions have columns named like the draws; they are kept, %r as %r. "
+            "To hold an output fixed, name it in --given.",
+            *(old, new),
         )
     return frame.rename(columns=names)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -13,33 +14,37 @@ from torch import Tensor, nn
 
 from vegan.columns.codecs import ROWS_PER_PASS
 from vegan.columns.kinds import Number
-from vegan.columns.relations import Values
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.io import model_file
-from vegan.maths.seeds import derive
+from vegan.maths.seeds import stream
 from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.generator import Generator
-from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
+from vegan.sampling import summary
+from vegan.sampling.answer import Answer, passes
+from vegan.sampling.conditions import Conditions, carried
 from vegan.sampling.export import export_onnx
+from vegan.sampling.filling import Drawn, Filling
+from vegan.sampling.paths import path_noise
+from vegan.sampling.question import Given, Question
 from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
 from vegan.sampling.request import Request
-
-# Draws are decoded in large parts, because that has a cost for each column.
-VALUES_PER_PART, LABELS_PER_PART = 4_000_000, 2**18
+from vegan.sampling.timeline import Timeline
+from vegan.sampling.where import Where
 
 log = logging.getLogger(__name__)
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(repr=False)
 class Sampler:
     """A generator with its columns.
 
     Attributes:
         training: Metadata of the run that made it, such as the step at which it was best.
         rejector, critic: A stored critic, and its config.
-        acceptance: The share of draws that passed, in the last request with rejection.
-        label_model: A model of the labels alone, for drawing whole rows.
+        acceptance: The share of draws that passed, in the last request with rejection or `where`.
+        label_model: A model of the labels alone, for drawing any that a condition leaves open.
+        timeline: With a date among the labels, how the errors grow and persist.
     """
 
     schema: Schema
@@ -50,6 +55,8 @@ class Sampler:
     critic: NetworkConfig | None = None
     acceptance: float | None = None
     label_model: "Sampler | None" = None
+    timeline: Timeline | None = None
+    _said_independent: bool = dataclasses.field(default=False, init=False)
 
     def sample(
         self,
@@ -59,20 +66,29 @@ class Sampler:
         rejection: float | None = None,
         *,
         rows: int | None = None,
+        given: Given = None,
+        where: str | None = None,
+        paths: bool = False,
         blanks: bool | None = None,
     ) -> Any:
         """n draws for each condition, in order, or else so many whole `rows`.
 
-        A table's are a DataFrame: the conditions' columns, then the outputs. Images are `Images`.
+        A table's are a DataFrame: the conditions' columns, then the others. Images are `Images`.
 
         Args:
-            conditions: A DataFrame, or a mapping of labels to values. By default, every class.
+            conditions: A DataFrame, or a mapping of columns to values. A label that is absent or
+                blank is drawn. By default, every class.
             rejection: Reject draws by GOLD, shifted to this quantile. Higher is stricter.
             rows: Draw the labels too, in their real mix.
+            given: The outputs among the conditions to hold fixed, or "all". By default a mapping's
+                are, and a DataFrame's are only carried through.
+            where: An expression for `DataFrame.eval`. Rows that fail it are drawn again.
+            paths: Make the n draws n scenarios through time, numbered in a column `path`.
             blanks: Leave cells blank as often as the table does. By default only `rows` do; other
                 draws are blank only where real rows like them always are.
         """
-        parts = self.sample_parts(conditions, n, seed, rejection, rows=rows, blanks=blanks)
+        options: dict[str, Any] = {"given": given, "where": where, "paths": paths, "blanks": blanks}
+        parts = self.sample_parts(conditions, n, seed, rejection, rows=rows, **options)
         return self.schema.codec.join(parts)
 
     def sample_parts(
@@ -83,24 +99,35 @@ class Sampler:
         rejection: float | None = None,
         *,
         rows: int | None = None,
+        given: Given = None,
+        where: str | None = None,
+        paths: bool = False,
         blanks: bool | None = None,
     ) -> Iterator[Any]:
         """What `sample` returns, a part at a time, in flat memory."""
-        if rows is not None and (conditions is not None or n != 1):
-            raise InputError("rows draws the labels too, so it takes neither conditions nor n")
-        request = self._request(rejection, rows is not None if blanks is None else blanks)
-        frames = [conditions] if rows is None else self._drawn_conditions(rows, int(seed))
-        codec, first = self.schema.codec, 0
-        for place, frame in enumerate(frames):
-            frame, labels, values = self._read(frame, warn=rows is None)
-            frame, start = carried(frame, codec.names), first
-            key = (int(seed), place) if place else int(seed)
-            for outputs in _gathered(self._parts(request, labels, values, n, key)):
-                asked = (torch.arange(len(outputs)) + first - start) // n
-                given = frame.take(asked.numpy()).reset_index(drop=True)
-                yield codec.present(given, outputs, _taken(values, asked), first)
-                first += len(outputs)
-        self._finish(request)
+        if rows is None:
+            question = Question.read(self.schema, conditions, given)
+        elif conditions is not None or n != 1 or given or paths:
+            raise InputError(
+                "rows draws every column, so it takes no conditions, n, given or paths"
+            )
+        elif rows < 1:
+            raise InputError(f"rows must be at least 1, not {rows}")
+        else:
+            question, n = Question.whole_rows(self.schema), rows
+        blanks = rows is not None if blanks is None else blanks
+        answer = self._answer(question, n, rejection, where, blanks)
+        if paths and (where or rejection is not None):
+            raise InputError(
+                "a path cannot have some of its rows drawn again by where or rejection"
+            )
+        if paths:
+            parts = self.schema, self.generator, self.timeline, question.values
+            answer.paths = path_noise(*parts, max(n, 1), stream(int(seed), "paths"))
+        else:
+            self._say_independent(question)
+        yield from answer.parts(int(seed))
+        self._finish(answer)
 
     def quantiles(
         self,
@@ -109,41 +136,58 @@ class Sampler:
         n: int = 1000,
         seed: int = 0,
         rejection: float | None = None,
+        *,
+        given: Given = None,
+        where: str | None = None,
     ) -> pd.DataFrame:
         """A row for each condition and level, with each number's quantile among n draws."""
         if not len(levels) or not all(0 < level < 1 for level in levels):
             raise InputError(f"quantiles lie between 0 and 1, unlike {list(levels)}")
-        numbers = [column for column in self.schema.outputs if isinstance(column, Number)]
-        if not numbers:
+        question = Question.read(self.schema, conditions, given)
+        frame, fixed = question.frame, question.fixed
+        outputs = [column for column in self.schema.outputs if column.name not in fixed]
+        if not (numbers := [column for column in outputs if isinstance(column, Number)]):
             raise InputError("quantiles need an output that is a number; sample draws instead")
-        if skipped := [column.name for column in self.schema.outputs if column not in numbers]:
-            log.warning(
-                "Only numbers and dates have quantiles, so %s is left out.", ", ".join(skipped)
-            )
-        (frame, labels, values), request = self._read(conditions), self._request(rejection, False)
-        bands, size = [], max(1, ROWS_PER_PASS // max(n, 1))
-        for place, asked in enumerate(torch.arange(len(labels)).split(size)):
-            key = int(seed), place
-            parts = self._parts(request, labels[asked], _taken(values, asked), n, key)
-            exact = _taken(values, asked.repeat_interleave(n))
-            drawn = self.schema.table.complete(torch.cat(list(parts)), exact)[0]
-            draws = torch.stack([drawn[column.name] for column in numbers]).unflatten(1, (-1, n))
+        if skipped := ", ".join(column.name for column in outputs if column not in numbers):
+            log.warning("Only numbers and dates have quantiles, so %s is left out.", skipped)
+        answer, bands = self._answer(question, n, rejection, where, blanks=False), []
+        size = max(1, ROWS_PER_PASS // max(n, 1))
+        for place, asked in enumerate(torch.arange(len(frame)).split(size)):
+            drawn = Drawn.joined(list(answer.draws(asked, (int(seed), place))))
+            values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
+            draws = torch.stack([values[column.name] for column in numbers]).unflatten(1, (-1, n))
             bands.append(_quantiles(draws, levels).flatten(1))
-        self._finish(request)
+        self._finish(answer)
         columns = zip(numbers, torch.cat(bands, 1).numpy(), strict=True)
         table = pd.DataFrame({column.name: column.typed(each) for column, each in columns})
         level = "quantile" if "quantile" not in table else "quantile_level"
         table.insert(0, level, np.tile(levels, len(frame)))
-        given = carried(frame, list(table.columns)).loc[frame.index.repeat(len(levels))]
-        return pd.concat([given.reset_index(drop=True), table], axis=1)
+        shown = carried(frame, list(table.columns)).loc[frame.index.repeat(len(levels))]
+        return pd.concat([shown.reset_index(drop=True), table], axis=1)
+
+    def score(self, frame: pd.DataFrame, train: pd.DataFrame | None = None) -> dict[str, Any]:
+        """The figures of `metrics.json`, on rows that the model did not learn from.
+
+        Args:
+            train: The rows that it did learn from, which a model does not keep. Without them the
+                baselines learn from halves of `frame`, and privacy is not measured.
+        """
+        from vegan.judging.tables import score_frame
+
+        return score_frame(self, frame, train)
 
     def draw(
         self, labels: Tensor, n: int, seed: object = 0, rejection: float | None = None
     ) -> Tensor:
         """(conditions, n, *shape) encoded outputs for encoded labels. Images are bytes."""
-        request = self._request(rejection, None)
-        parts = list(map(self.schema.codec.stored, self._parts(request, labels, None, n, seed)))
-        self._finish(request)
+        request, codec = self.request(rejection), self.schema.codec
+        parts = [
+            codec.stored(request.draw(labels[rows], None, count, seed, "draws", place, start))
+            for place, rows, start, count in passes(
+                torch.arange(len(labels)), n, codec.draws_per_pass
+            )
+        ]
+        self.acceptance = request.rejection.rate if request.rejection else None
         return torch.cat(parts).unflatten(0, (len(labels), n))
 
     def draw_classes(self, n: int, seed: object = 0, rejection: float | None = None) -> Tensor:
@@ -156,6 +200,7 @@ class Sampler:
             "critic": self.critic and dataclasses.asdict(self.critic),
             "training": self.training,
             "label_model": self.label_model and self.label_model._described(),
+            "timeline": self.timeline and dataclasses.asdict(self.timeline),
         }
         networks: dict[str, nn.Module] = {"generator": self.generator}
         networks |= {"rejector": self.rejector} if self.rejector else {}
@@ -181,6 +226,8 @@ class Sampler:
             schema, model.training = model.schema, description["training"]
             if description["label_model"]:
                 model.label_model = cls._opened("label_model", description["label_model"], tensors)
+            if description["timeline"]:
+                model.timeline = Timeline(**description["timeline"])
             if description["critic"]:
                 model.critic = NetworkConfig(**description["critic"])
                 network = model_file.build("critic", model.critic, schema.layout, critic, tensors)
@@ -207,35 +254,12 @@ class Sampler:
         generator = dataclasses.asdict(self.generator_config)
         return {"schema": self.schema.to_plain(), "generator": generator}
 
-    def _read(
-        self, conditions: Conditions, warn: bool = True
-    ) -> tuple[pd.DataFrame, Tensor, Values]:
-        """The conditions, with their encoded labels and their exact ones."""
-        frame = as_frame(conditions, self.schema)
-        values = self.schema.read_labels(frame)
-        labels = self.schema.coordinates(values, len(frame))
-        if warn:
-            warn_outside(labels, self.schema)
-        return frame, labels, values
-
-    def _drawn_conditions(self, rows: int, seed: int) -> Iterator[pd.DataFrame]:
-        if rows < 1:
-            raise InputError(f"rows must be at least 1, not {rows}")
-        if self.schema.labels and not self.label_model:
-            raise InputError(
-                "the model has not learned its labels' own mix; add that with "
-                "vegan fit --config RUN/config.yaml --ckpt_path last"
-            )
-        for start in range(0, rows, LABELS_PER_PART):
-            count, model = min(LABELS_PER_PART, rows - start), self.label_model
-            none = pd.DataFrame(index=range(count))
-            yield model.sample(None, count, derive(seed, "labels", start)) if model else none
-
-    def _request(self, level: float | None, blanks: bool | None) -> Request:
+    def request(self, level: float | None = None, blanks: bool | None = None) -> Request:
         """Where `blanks` is None, the draws have none at all."""
         generator = self.generator if blanks is None else self.generator.leaving_blanks(blanks)
+        request = Request(self.schema, generator, timeline=self.timeline)
         if level is None:
-            return Request(self.schema.codec, generator, None)
+            return request
         if self.rejector is None:
             raise InputError(
                 "rejection needs a stored critic; add one with "
@@ -243,29 +267,47 @@ class Sampler:
             )
         if not 0 <= level < 1:
             raise InputError(f"rejection is a quantile, from 0 up to but not 1, unlike {level}")
-        rejection = Rejection(self.schema, generator, self.rejector, level)
-        return Request(self.schema.codec, generator, rejection)
+        request.rejection = Rejection(self.schema, generator, self.rejector, level)
+        return request
 
-    @torch.no_grad()
-    def _parts(
-        self, request: Request, labels: Tensor, values: Values | None, n: int, seed: object
-    ) -> Iterator[Tensor]:
-        if n < 1:
-            raise InputError(f"n must be at least 1, not {n}")
-        size = self.schema.codec.draws_per_pass
-        for place, asked in enumerate(torch.arange(len(labels)).split(max(1, size // n))):
-            exact = None if values is None else _taken(values, asked)
-            for start in range(0, n, size):
-                count = min(size, n - start)
-                yield request.draw(labels[asked], exact, count, seed, "draws", place, start)
+    def _answer(
+        self, question: Question, n: int, level: float | None, where: str | None, blanks: bool
+    ) -> Answer:
+        if where and self.schema.image:
+            raise InputError("where is for tables; give an image's labels as conditions")
+        labels = Filling(self.label_model.request()) if self.label_model else None
+        filling = Filling(self.request(level, blanks), labels)
+        return Answer(question, filling, n, Where(self.schema, where) if where else None)
 
-    def _finish(self, request: Request) -> None:
+    def _finish(self, answer: Answer) -> None:
+        request = answer.filling.request
         request.report()
-        self.acceptance = request.rejection.rate if request.rejection else None
+        answer.question.report()
+        rates = [each.rate for each in (request.rejection, answer.where) if each]
+        self.acceptance = math.prod(rates) if rates else None
 
+    def _say_independent(self, question: Question) -> None:
+        if self.timeline and len(question.frame) > 1 and not self._said_independent:
+            self._said_independent = True
+            log.warning(
+                "Each row is drawn by itself, so totals over time will vary too little. "
+                "For scenarios through time, add --paths (paths=True)."
+            )
 
-def _taken(values: Values, rows: Tensor) -> Values:
-    return {name: each[rows] for name, each in values.items()}
+    def __repr__(self) -> str:
+        return summary.as_text(self._title, self.schema)
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self._title, self.schema)
+
+    @property
+    def _title(self) -> str:
+        members, rows = self.generator.members, self.training.get("rows")
+        words = [f"{self.training.get('model', 'A model')} with {self.generator_config.name}"]
+        words += [f"{members} members"] * (members > 1) + [f"fitted on {rows or 0:,} rows"] * bool(
+            rows
+        )
+        return ", ".join(words)
 
 
 def _quantiles(draws: Tensor, levels: Sequence[float]) -> Tensor:
@@ -277,15 +319,3 @@ def _quantiles(draws: Tensor, levels: Sequence[float]) -> Tensor:
 
 def _model_path(path: str | Path) -> Path:
     return Path(path, model_file.FILE_NAME) if Path(path).is_dir() else Path(path)
-
-
-def _gathered(parts: Iterator[Tensor]) -> Iterator[Tensor]:
-    held, values = [], 0
-    for part in parts:
-        held.append(part)
-        values += part.numel()
-        if values >= VALUES_PER_PART:
-            yield torch.cat(held)
-            held, values = [], 0
-    if held:
-        yield torch.cat(held)

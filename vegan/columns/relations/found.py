@@ -7,6 +7,7 @@ from itertools import batched
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from vegan.columns.relations.kinds import Relation, Values
 from vegan.maths.seeds import stream
@@ -22,13 +23,16 @@ class Found:
     """
     Attributes:
         values: Every row. A relation is checked on these.
-        sample: Some of the rows, in a random order, among which candidates are looked for.
+        sample: Some of the `searched` rows, in a random order. Candidates come from these.
     """
 
-    def __init__(self, columns: Mapping[str, Any], values: Values, labels: Collection[str]) -> None:
+    def __init__(
+        self, columns: Mapping[str, Any], values: Values, labels: Collection[str], searched: Tensor
+    ) -> None:
         self.columns, self.values, self.labels = columns, values, labels
-        self.rows = len(next(iter(values.values())))
-        rows = torch.randperm(self.rows, generator=stream("relations"))[:SAMPLE_ROWS]
+        self.rows, self.searched = len(searched), searched
+        rows = torch.randperm(self.rows, generator=stream("relations"))
+        rows = rows[searched[rows]][:SAMPLE_ROWS]
         self.sample = {name: each[rows] for name, each in values.items()}
         self.relations: list[Relation] = []
         self.replaced: set[str] = set()

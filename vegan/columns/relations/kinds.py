@@ -80,6 +80,17 @@ class Sum(Relation):
         terms = (values[name] * precise(weight) for name, weight in self.terms.items())
         return sum(terms, precise(self.constant))
 
+    def solved_for(self, name: str, values: Values) -> tuple[Tensor, Tensor]:
+        """One column from all the others, and the log of its slope in the target."""
+        target = values[str(self.target)]
+        if name == self.target:
+            return self.formula(values), torch.zeros_like(target)
+        return self._inverted(name, target, values)
+
+    def _inverted(self, name: str, target: Tensor, values: Values) -> tuple[Tensor, Tensor]:
+        rest = self.formula({**values, name: torch.zeros_like(target)})
+        return (target - rest) / self.terms[name], torch.zeros_like(target)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Product(Sum):
@@ -88,6 +99,11 @@ class Product(Sum):
     def formula(self, values: Values) -> Tensor:
         factors = (values[name] ** int(power) for name, power in self.terms.items())
         return math.prod(factors, start=precise(self.constant))
+
+    def _inverted(self, name: str, target: Tensor, values: Values) -> tuple[Tensor, Tensor]:
+        rest = self.formula({**values, name: torch.ones_like(target)})
+        value = (target / rest) ** (1 / self.terms[name])
+        return value, (value / target).abs().log().nan_to_num(0, 0, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,10 +210,8 @@ class Lookup(Relation):
 
     def value(self, values: Values) -> Tensor:
         source = calendar(values[self.source], self.part) if self.part else values[self.source]
-        places = places_among(self.keys, source)
-        results = precise([math.nan if each == BLANK else each for each in (*self.results, 0)])
-        own = values[self.fixed]
-        return torch.where((places < len(self.keys)) & ~own.isnan(), results[places], own)
+        own, listed = values[self.fixed], places_among(self.keys, source) < len(self.keys)
+        return torch.where(listed & ~own.isnan(), look_up(self.keys, self.results, source), own)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,6 +235,16 @@ class Exclusion(Relation):
         width = len(self.states[self.inputs[1]]) + 1
         cells = sorted(float(row * width + column) for row, column in self.pairs)
         return places_among(cells, (first * width + second).double()) == len(cells)
+
+
+def look_up(keys: list[float], results: list[float], values: Tensor) -> Tensor:
+    """NaN for a value that is not among the sorted keys."""
+    known = precise([math.nan if each == BLANK else each for each in (*results, BLANK)])
+    return known[places_among(keys, values)]
+
+
+def taken(values: Values, rows: Tensor | slice) -> dict[str, Tensor]:
+    return {name: each[rows] for name, each in values.items()}
 
 
 def marked(values: Tensor) -> Tensor:

@@ -44,10 +44,11 @@ class States(NamedTuple):
 
 
 def find_pairs(found: Found, names: list[str]) -> None:
-    """Copies of a row would fake evidence, so it is discounted by how often rows repeat."""
+    """Evidence is discounted for copies of a row, and for the rows that are not searched."""
     rows = torch.stack([marked(each) for each in found.sample.values()], 1)
     fine = max(len(each.unique()) for each in found.sample.values()) > 100
     weight = len(np.unique(rows.numpy(), axis=0)) / len(rows) if fine else 1.0
+    weight *= found.searched.float().mean().item()
     for stretch in found.stretches(names):
         states = [each for name in stretch for each in _states(found, name)]
         # Of two columns that fix each other, the category is the natural key.

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from torch import Tensor
+
 from vegan.columns.numbers import Number
 from vegan.columns.relations.formulas import find_formulas
 from vegan.columns.relations.found import Found
@@ -13,10 +15,10 @@ from vegan.columns.times import Time
 
 
 def find_relations(
-    columns: Mapping[str, Any], values: Values, labels: Collection[str]
+    columns: Mapping[str, Any], values: Values, labels: Collection[str], searched: Tensor
 ) -> list[Relation]:
-    """In the order in which they are to be applied."""
-    found = Found(columns, values, labels)
+    """In the order in which they are to be applied. They come from the `searched` rows."""
+    found = Found(columns, values, labels, searched)
     numbers = [name for name, column in columns.items() if isinstance(column, Number | Time)]
     # A sum's terms are often products, so those come first, unless a label fixes the sum.
     if set(numbers) & set(labels):

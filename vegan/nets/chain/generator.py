@@ -1,7 +1,7 @@
 """The chain: p(y | x) = Π_k p(y_k | x, y_1 … y_(k−1))."""
 
 import copy
-import math
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple, Self
@@ -10,19 +10,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vegan.maths.devices import without_autocast
 from vegan.maths.linear import ridge
 from vegan.nets.chain.heads import COMPONENTS, CategoryHead, Links, NumberHead
 from vegan.nets.chain.rotation import Rotation
-from vegan.nets.chain.scores import NormalScores, centres_of
+from vegan.nets.chain.scores import NormalScores, centres_of, residuals_of
 from vegan.nets.chain.trend import Trend
+from vegan.nets.chain.walk import Walk
 from vegan.nets.chain.wiring import Wiring
 from vegan.nets.generator import Generator
 from vegan.nets.layout import Layout
 
-CERTAIN = 0.99  # the chance of a blank from which rows like this one count as always blank
 SPARE_WINDOW, MAX_RIDGE_ROWS, MAX_RANKING_ROWS = 64, 8000, 2000
-MAX_RESIDUAL, LEAST_SPREAD = 4.0, 1e-3
+LEAST_SPREAD = 1e-3
 # The prior, in nats: for the length of each feature's weights, and for each squared weight.
 FEATURE_COST, HIDDEN_COST, HEAD_COST, BIN_COST = 8.0, 0.5, 15.0, 5.0
 
@@ -175,7 +174,7 @@ class ChainGenerator(Generator):
         features, low, high, means = self._encode(outputs, labels)
         inputs = features.flatten(0, 1).index_select(0, self.window.flatten())
         inputs = inputs.unflatten(0, self.window.shape)
-        hidden = self._hidden(inputs)
+        hidden = self.hidden(inputs)
         blank = features[self.wiring.blanks.start :].flatten(0, 1)
         total = torch.zeros_like(blank)
         if self.number:
@@ -212,18 +211,18 @@ class ChainGenerator(Generator):
         starts = [block.start - wiring.blocks[count].start for block in wiring.blocks[count:]]
         blanks = [missing[:count], *(missing[count + start, None] for start in starts)]
         parts = numbers.flatten(0, 1), outputs[count:], torch.zeros_like(low), *blanks
-        features = torch.cat([self._label_features(labels), *parts])
+        features = torch.cat([self.label_features(labels), *parts])
         if not self.number:
             return Encoded(features, low, high, low)
         window = self.window[: len(self.slopes)]
         means = F.embedding_bag(
             window, features.flatten(0, 1), mode="sum", per_sample_weights=self.slopes
         ).add_(self.intercepts)
-        residuals = _residuals(centres.flatten(0, 1), means, self.number.spread)
+        residuals = residuals_of(centres.flatten(0, 1), means, self.number.spread)
         features[wiring.residuals.start : wiring.residuals.stop] = residuals.view_as(low) * present
         return Encoded(features, low.flatten(0, 1), high.flatten(0, 1), means)
 
-    def _label_features(self, labels: Tensor) -> Tensor:
+    def label_features(self, labels: Tensor) -> Tensor:
         space = self.layout.labels
         given = space.features(labels).T.unflatten(1, (self.members, -1))
         parts = [torch.zeros_like(given[:1]), given[space.smooth_width :]]
@@ -233,7 +232,7 @@ class ChainGenerator(Generator):
             parts.insert(1, self.given.features(numbers, centres).flatten(0, 1))
         return torch.cat(parts)
 
-    def _hidden(self, inputs: Tensor, column: int | None = None) -> Tensor:
+    def hidden(self, inputs: Tensor, column: int | None = None) -> Tensor:
         hidden = F.silu(self.first(inputs, column))
         hidden = hidden + F.silu(self.second(hidden, column))
         return (hidden + F.silu(self.third(hidden, column))) / 2
@@ -242,67 +241,25 @@ class ChainGenerator(Generator):
 
     @torch.no_grad()
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
-        wiring, count = self.wiring, self.layout.numbers
         uniform = torch.special.ndtr(noise.T.unflatten(1, (self.members, -1)).contiguous())
-        given = self._label_features(labels)
-        features = F.pad(given, (0, 0, 0, 0, 0, wiring.size - given.shape[0]))
-        drawn = {}
-        for column in wiring.order:
-            window = self.window[self.first.own(column), : self.reads[column]]
-            inputs = features.flatten(0, 1).index_select(0, window.flatten())
-            inputs = inputs.unflatten(0, window.shape)
-            hidden, block = self._hidden(inputs, column), wiring.blocks[column]
-            if column < count:
-                values, own, residual = self._draw_number(column, inputs, hidden, uniform[column])
-                features[wiring.residuals[column]] = residual
-            else:
-                head = next(head for head in self.categories if column in head.columns)
-                values = own = head.draw(hidden, column, len(block), uniform[column])
-            if wiring.missing[column] and self.blanks != "never":
-                blank = self._draw_blank(column, hidden, uniform[len(wiring.order) + column])
-                values, own = values.masked_fill(blank, math.nan), own * ~blank
-                features[wiring.blanks[column]] = blank.float()
-                if column < count:
-                    features[wiring.residuals[column]] = residual * ~blank
-            features[block.start : block.stop], drawn[column] = own, values
-        outputs = torch.cat([drawn[column] for column in sorted(drawn)]).flatten(1).T
-        return self.trend(self.rotation.undo(outputs) if self.rotation else outputs, labels)
-
-    def _draw_number(
-        self, column: int, inputs: Tensor, hidden: Tensor, uniform: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Its (1, members, rows) values, their features, and their residuals."""
-        assert self.number is not None
-        own, only = self.number.own(column), slice(column, column + 1)
-        slopes = self.slopes[own, None, : inputs.shape[1]]
-        with without_autocast(inputs.device):
-            means = (slopes @ inputs)[:, 0] + self.intercepts[own]
-        points = self.number.law(hidden, means, self.drawn.edges[only], column).draw(uniform)
-        values = self.drawn.numbers(points[None], only)
-        centres = centres_of(*self.drawn.cells(values, only))
-        residuals = _residuals(centres[0], means, self.number.spread[own])
-        return values, self.drawn.features(values, centres, only)[0], residuals
-
-    def _draw_blank(self, column: int, hidden: Tensor, uniform: Tensor) -> Tensor:
-        assert self.blank is not None
-        logits = self.blank(hidden, column)[:, 0] + self.blank_prior[self.blank.own(column)]
-        return logits.sigmoid() > (uniform if self.blanks == "everywhere" else CERTAIN)
+        walk, columns = Walk(self, labels), len(self.wiring.order)
+        for column in self.wiring.order:
+            walk.step(column, uniform[column], uniform[column - columns])
+        return walk.outputs()
 
     def draw_mixed(self, labels: Tensor, n: int = 1, rng: torch.Generator | None = None) -> Tensor:
         """The members take turns along all the draws, so that none is made in vain."""
-        count, members = len(labels) * n, self.members
-        first = torch.randint(members, (), generator=rng, device=labels.device)
-        turns = torch.arange(count, device=labels.device) + first
-        length = -(-count // members) + 1
-        places = turns % members * length + turns // members
-        dealt = labels[:1].repeat(members * length, 1)
-        dealt[places] = labels.repeat_interleave(n, 0)
-        return self.draw(dealt, 1, rng)[places, 0].unflatten(0, (-1, n))
+        count, device = len(labels) * n, labels.device
+        noise = torch.randn(count, self.latent, generator=rng, device=device)
+        first = torch.randint(self.members, (), generator=rng, device=device)
+        members = (torch.arange(count, device=device) + first) % self.members
+        return self.dealt(noise, labels.repeat_interleave(n, 0), members).unflatten(0, (-1, n))
 
-
-def _residuals(centres: Tensor, means: Tensor, spread: Tensor) -> Tensor:
-    """They show a later link the small differences between columns that move together."""
-    return ((centres - means) / spread[:, 0]).clamp(-MAX_RESIDUAL, MAX_RESIDUAL)
+    def noise_from(self, columns: Collection[int]) -> Tensor:
+        places = torch.tensor(self.wiring.order).argsort()
+        if self.rotation or not columns:
+            return super().noise_from(columns)
+        return (places >= places[list(columns)].max()).repeat(self.latent // len(places))
 
 
 def _by_size(sizes: dict[int, int]) -> list[list[int]]:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from vegan.maths.binned_mixture import BinnedMixture, choose
+from vegan.maths.binned_mixture import BinnedMixture
 from vegan.nets.chain.scores import EVERY
 
 # Four logistics that together are close to a standard normal.
@@ -101,11 +101,9 @@ class CategoryHead(Links):
         logits = self(hidden.index_select(0, self.links)).float() + self.prior
         return (logits.log_softmax(1) * self._one_hots(features)).sum(1)
 
-    def draw(self, hidden: Tensor, column: int, size: int, uniform: Tensor) -> Tensor:
-        """(size, members, rows) one-hot vectors."""
-        logits = (self(hidden, column).float() + self.prior[self.own(column)])[:, :size]
-        places = choose(logits.softmax(1), uniform)[0]
-        return (torch.arange(size, device=hidden.device)[:, None, None] == places).float()
+    def shares(self, hidden: Tensor, column: int, size: int) -> Tensor:
+        """(members, size, rows) probabilities."""
+        return (self(hidden, column).float() + self.prior[self.own(column)])[:, :size].softmax(1)
 
     def _one_hots(self, features: Tensor) -> Tensor:
         return features[self.rows].transpose(1, 2).flatten(0, 1)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from vegan.maths.knots import count_below, fit_knots, interpolate, normal_scores, spread_edges
 
 LEAST_CELL = 1e-4
-MAX_VALUE = 6.0  # standard deviations
+MAX_VALUE, MAX_RESIDUAL = 6.0, 4.0  # standard deviations
 EVERY = slice(None)
 
 
@@ -81,3 +81,8 @@ def centres_of(low: Tensor, high: Tensor) -> Tensor:
     mass = (torch.special.ndtr(high) - torch.special.ndtr(low)).clamp(min=1e-9)
     mean = ((-low.square() / 2).exp() - (-high.square() / 2).exp()) / (2.506628 * mass)
     return torch.where((high - low > 0.1) & (mass > 1e-3), mean, (low + high) / 2)
+
+
+def residuals_of(centres: Tensor, means: Tensor, spread: Tensor) -> Tensor:
+    """They show a later link the small differences between columns that move together."""
+    return ((centres - means) / spread[:, 0]).clamp(-MAX_RESIDUAL, MAX_RESIDUAL)

@@ -45,13 +45,17 @@ class Trend(nn.Module):
         # A missing value counted as the mean, which flattened its slope.
         self.slopes[member] = clear * slopes[:smooth] / present.float().mean(0).clamp(min=0.01)
 
+    def shift(self, labels: Tensor) -> Tensor:
+        """(rows, numbers)."""
+        if not self.space.smooth_width:
+            return labels[:, :1] * torch.zeros_like(self.floor)
+        given = self.space.features(labels)[:, : self.space.smooth_width]
+        given = given.unflatten(0, (len(self.slopes), -1))
+        beyond = (given - self.high).clamp(min=0) + (given - self.low).clamp(max=0)
+        return (beyond @ self.slopes).flatten(0, 1)
+
     def forward(self, outputs: Tensor, labels: Tensor) -> Tensor:
         if not self.numbers:
             return outputs
-        numbers = outputs[:, : self.numbers]
-        if self.space.smooth_width:
-            given = self.space.features(labels)[:, : self.space.smooth_width]
-            given = given.unflatten(0, (len(self.slopes), -1))
-            beyond = (given - self.high).clamp(min=0) + (given - self.low).clamp(max=0)
-            numbers = numbers + (beyond @ self.slopes).flatten(0, 1)
+        numbers = outputs[:, : self.numbers] + self.shift(labels)
         return torch.cat([numbers.clamp(self.floor, self.ceiling), outputs[:, self.numbers :]], 1)
