@@ -40,7 +40,7 @@ def remembered(path: Path, work: Callable[[], Any]) -> Any:
 
 def scores(name: str, data: PreparedData, model: Sampler | None, work: Path) -> dict:
     """Without a model, those of the real images."""
-    test, schema, figures = compared_rows(data), data.source.schema, {}
+    test, schema, figures = compared_rows(data)[0], data.source.schema, {}
     if model:
         images = model.draw(test.labels, 1, "realism")[:, 0]
         figures["novelty"] = measure_copying(images, data)[0]
@@ -54,7 +54,9 @@ def scores(name: str, data: PreparedData, model: Sampler | None, work: Path) -> 
     else:
         probe = Probe(schema.layout).eval()
         path = work / f"{name}-probe.pt"
-        probe.load_state_dict(remembered(path, lambda: fit_probe(data, STEPS // 2).state_dict()))
+        probe.load_state_dict(
+            remembered(path, lambda: fit_probe(data, STEPS // 2, torch.zeros(0)).state_dict())
+        )
         misses = probe.misses(images if model else test.outputs, test.labels, schema)
         errors = misses.pop("angle")
         figures["angle_error"] = errors.mean().item()

@@ -80,9 +80,7 @@ def tables(folder: Path) -> Rows:
         model, data = vegan.VECGAN(), vegan.Table(run.with_suffix(".csv"), LABELS)
         yield in_python("fit", lambda m=model, d=data: vegan.fit(d, model=m, trainer=QUIET))
         judge = Judge(folder / "judged")
-        yield in_python(
-            "test", lambda m=model, j=judge: j.judge(m.trainer, m.sampler(), m.datamodule)
-        )
+        yield in_python("test", lambda m=model, j=judge: j.judge(m.trainer, m.sampler(), m))
     sample = "sample", run, "--conditions", folder / "conditions.csv", "--out", folder / "d.parquet"
     for n in (1000, 10_000):
         yield command(f"sample {1000 * n:,} draws", *sample, "--n", n)

@@ -24,3 +24,4 @@ data:
 trainer:
   max_steps: 5000  # assumed
   callbacks: [CapacityCurve]
+judge: {capacity_steps: 3160}

@@ -30,3 +30,4 @@ data:
 trainer:
   max_epochs: 200  # assumed
   callbacks: [CapacityCurve]
+judge: {capacity_steps: 3160}

@@ -37,3 +37,4 @@ trainer:
         epochs: 100
         validation: 100
         looks: 10  # assumed
+judge: {capacity_steps: 3160}

@@ -29,3 +29,4 @@ data:
 trainer:
   max_epochs: 200  # assumed
   callbacks: [CapacityCurve]
+judge: {capacity_steps: 3160}

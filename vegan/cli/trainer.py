@@ -125,7 +125,7 @@ class TrainerCLI(LightningCLI):
             sampler.save(self.folder.model)
         if self.settings.wandb:
             print(f"Saved {self.folder.model}.")
-            self._judge().judge(self.trainer, sampler, self.datamodule)
+            self._judge().judge(self.trainer, sampler, self.model)
             self._print_verdict()
         else:
             run = shlex.quote(str(self.folder.path))

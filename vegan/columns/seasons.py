@@ -9,7 +9,8 @@ from torch import Tensor
 from vegan.columns.times import YEAR, Time
 
 PERIODS = 24  # in a year
-WANDERING = 1.2
+# The ratio of those differences from which a number wanders. Two years show a season more surely.
+WANDERING, WANDERING_IN_TWO_YEARS = 1.2, 0.7
 
 
 def without_false_season(parts: Sequence[Time], dates: Tensor, numbers: Tensor) -> list[Time]:
@@ -25,6 +26,6 @@ def without_false_season(parts: Sequence[Time], dates: Tensor, numbers: Tensor) 
     means = pd.DataFrame(numbers.numpy()).groupby(periods).mean().reindex(range(periods.max() + 1))
     changes = means.diff(min(PERIODS, len(means) - 1)), means.diff(PERIODS // 4)
     yearly, quarterly = (each.var() if trended else (each**2).mean() for each in changes)
-    if not (yearly > WANDERING * quarterly).all():
+    if not (yearly > (WANDERING_IN_TWO_YEARS if trended else WANDERING) * quarterly).all():
         return list(parts)
     return [replace(first, period=None), *(p for p in parts if p.period not in (None, YEAR))]

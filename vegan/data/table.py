@@ -1,10 +1,11 @@
 """A user's table."""
 
+import copy
 import logging
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from vegan.columns.cells import numbers_from_text
 from vegan.columns.kinds import find_column
 from vegan.columns.missing import blank_out, question_codes, usable_rows
 from vegan.columns.schema import Schema
+from vegan.columns.times import fit_times
 from vegan.data.groups import Groups, find_groups, groups_by
 from vegan.data.options import Codes, FileDataModule, Names, Periods, as_names, as_periods
 from vegan.data.source import Rows, Source, refuse_overlap
@@ -68,30 +70,46 @@ class Table(FileDataModule):
     def load(self, schema: Schema | None) -> Source:
         if schema and schema.image:
             raise InputError("the model was trained on images, not on a table")
-        name, fresh = _name(self.path), schema is None
-        frame, labels, outputs, left_out = self.usable(schema)
-        with blame(name):
-            schema = schema or self._infer(frame, labels, outputs)
-            groups = self._groups(frame, schema)
-            if fresh:
+        frame, labels, outputs, left_out = self._usable(schema)
+        with blame(name := _name(self.path)):
+            known = schema or self._infer(frame, labels, outputs)
+            groups = self._groups(frame, known)
+            if schema is None:
                 unscored = never_scored(len(frame), groups, self.seed)
-                schema = schema.fitted_on(frame, unscored | (self.test_path is not None))
-                schema.announce()
-            rows = Rows(schema.encode_some_labels(frame), schema.table.encode(frame))
+                known = known.fitted_on(frame, unscored | (self.test_path is not None))
+                known.announce()
+            source = replace(self._source_of(frame, known, groups), left_out=left_out)
         if left_out:
             log.warning("%s: %s", name, left_out)
-        source = Source(
-            schema,
-            rows,
-            groups=groups,
-            reserved=not schema.plain_split,
-            name=name,
-            left_out=left_out,
-            label_table=schema.label_columns(frame),
-        )
         return source if self.test_path is None else self._with_test(source)
 
-    def usable(self, schema: Schema | None) -> tuple[pd.DataFrame, list[str], list[str], str]:
+    def before_latest(self) -> tuple[Self, pd.DataFrame]:
+        """A data module without the latest tenth of the blocks of time, and that tenth."""
+        schema, groups = self.source.schema, self.source.groups
+        assert schema.date is not None
+        assert groups is not None
+        frame, blocks = self._usable(schema)[0], int(groups.ids.max()) + 1
+        past = groups.ids < blocks - max(1, round(blocks / 10))
+        rows, date = frame[past.numpy()], schema.date
+        times = fit_times(date.name, rows[find_column(date.name, rows.columns)], date.order)
+        labels = [*times, *(column for column in schema.labels if column.name != date.name)]
+        schema = Schema(labels, schema.outputs).fitted_on(frame, past)
+        earlier = copy.copy(self)
+        earlier.trainer, earlier._prepared = None, None
+        earlier._source = self._source_of(rows, schema, find_groups(rows, schema))
+        return earlier, frame[~past.numpy()]
+
+    def _source_of(self, frame: pd.DataFrame, schema: Schema, groups: Groups | None) -> Source:
+        return Source(
+            schema,
+            Rows(schema.encode_some_labels(frame), schema.table.encode(frame)),
+            groups=groups,
+            reserved=not schema.plain_split,
+            name=_name(self.path),
+            label_table=schema.label_columns(frame),
+        )
+
+    def _usable(self, schema: Schema | None) -> tuple[pd.DataFrame, list[str], list[str], str]:
         """The rows that can be used, the labels, the outputs, and a note on any other rows."""
         frame, name = self._read(self.path, schema), _name(self.path)
         with blame(name):

@@ -9,7 +9,7 @@ from vegan.metrics.capacity import BATCH, STEPS, FittingCapacity
 from vegan.metrics.options import JudgeOptions
 from vegan.sampling.sampler import Sampler
 
-MAX_DRAWS = 50_000
+MAX_DRAWS, EPOCHS = 50_000, 8
 
 
 def drawn_capacity(
@@ -17,7 +17,7 @@ def drawn_capacity(
 ) -> float:
     """Trained on as many draws of each class."""
     classes = sampler.schema.layout.labels.classes[0]
-    n = max(1, min(MAX_DRAWS, steps * BATCH) // classes)
+    n = max(1, min(MAX_DRAWS, steps * BATCH // EPOCHS) // classes)
     outputs = sampler.draw_classes(n, "capacity", rejection).flatten(0, 1)
     return _capacity(
         Rows(torch.arange(classes).repeat_interleave(n)[:, None], outputs), test, classes, steps

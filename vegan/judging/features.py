@@ -18,7 +18,18 @@ from vegan.nets.layout import Layout
 from vegan.nets.residual import ResidualBody
 
 FEATURES, THUMBNAIL, BATCH, NOISE = 64, 8, 64, 0.05
+LEAST_DETAIL, DETAIL_WEIGHT = 0.005, 5.0
 Features = Callable[[Tensor], Tensor]  # from (images, channels, side, side) bytes
+
+
+def detail(images: Tensor) -> Tensor:
+    """(images, 2): the root mean square of the finest band of a Laplacian pyramid, and the next."""
+    images, bands = as_floats(images), []
+    for _ in range(2):
+        smooth = F.avg_pool2d(images, 3, 1)
+        bands.append((images[..., 1:-1, 1:-1] - smooth).square().mean((1, 2, 3)).sqrt())
+        images = smooth[..., ::2, ::2]
+    return torch.stack(bands, 1)
 
 
 class Probe(nn.Module):
@@ -48,12 +59,19 @@ class Probe(nn.Module):
 
     @torch.no_grad()
     def features(self, images: Tensor) -> Tensor:
+        """It has learned to see through blur and grain, so the images' detail is added."""
+        details = torch.cat([detail(part) for part in images.split(256)])
+        return torch.cat(
+            [self._embedded(images), DETAIL_WEIGHT * (details + LEAST_DETAIL).log()], 1
+        )
+
+    def _embedded(self, images: Tensor) -> Tensor:
         return torch.cat([self.embed(as_floats(part)) for part in images.split(256)])
 
     @torch.no_grad()
     def misses(self, images: Tensor, labels: Tensor, schema: Schema) -> dict[str, Tensor]:
         """For each label, each image's error in its own units; for a class, 1 if it is wrong."""
-        predicted = self.space.labels(self.read(self.features(images)))
+        predicted = self.space.labels(self.read(self._embedded(images)))
         gaps = self.space.gaps(predicted[:, None], labels[:, None])[:, :, 0, 0]
         misses = {}
         for place, column in schema.shown_labels.items():
@@ -68,10 +86,11 @@ class Probe(nn.Module):
         return misses
 
 
-def fit_probe(data: PreparedData, steps: int) -> Probe:
-    """On the training images, with any hidden labels."""
+def fit_probe(data: PreparedData, steps: int, without: Tensor) -> Probe:
+    """On the training images, with any hidden labels, and `without` some if they are few."""
     source = data.source
     rows = data.split.train[0][source.rows.labelled[data.split.train[0]]]
+    rows = rows[~torch.isin(rows, without)] if 2 * len(without) <= len(rows) else rows
     with torch.inference_mode(False), torch.enable_grad(), seeded(data.seed, "probe"):
         probe = Probe(source.schema.layout)
         picks = rows[torch.randint(len(rows), (steps, BATCH))]

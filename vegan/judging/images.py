@@ -1,21 +1,29 @@
 """An image model's metrics and report."""
 
+from typing import Any
+
 import torch
+from matplotlib.figure import Figure
 from torch import Tensor
 
 from vegan.columns.kinds import Category
 from vegan.data import PreparedData
-from vegan.judging.held_out import describe_rows
+from vegan.judging.capacity import capacity_sections
+from vegan.judging.features import pretrained_features
+from vegan.judging.image_findings import image_findings
 from vegan.judging.preview import PREVIEW_COLUMNS, preview, strip
-from vegan.judging.realism import Realism
+from vegan.judging.realism import Realism, score_realism
 from vegan.judging.report.image_plots import image_rows
 from vegan.judging.report.page import Page, Section, in_words
+from vegan.judging.tables.folds import describe_rows
 from vegan.judging.variety import COMPARED, measure_copying, spread_over_error
-from vegan.judging.verdict import image_findings, overall
+from vegan.judging.verdict import overall
 from vegan.maths.gold import balanced
+from vegan.metrics.options import JudgeOptions
 from vegan.sampling.rejection import Rejector
 from vegan.sampling.sampler import Sampler
 
+OWN_FEATURES = "a small network trained on the training images"
 DISTANCES = {
     "frechet": "Fréchet distance (lower is better)",
     "kernel": "Kernel distance (lower is better)",
@@ -27,19 +35,24 @@ def image_page(
     title: str,
     sampler: Sampler,
     data: PreparedData,
+    options: JudgeOptions,
     metrics: dict[str, float],
-    realism: Realism,
-    features: str,
-) -> Page:
-    """Adds `novelty`, `spread` and those of `realism` to the metrics."""
+) -> tuple[Page, dict[str, Any]]:
+    """It fills in the metrics, and also returns what `metrics.json` has beside numbers."""
+    name, size = options.features, options.feature_size
+    # First, so that a wrong name is refused before any work.
+    network = pretrained_features(name, size) if name else None
+    features = f"{name} at {size} pixels" if name and size else name or OWN_FEATURES
+    capacity = capacity_sections(sampler, data, options, metrics)
+    realism = score_realism(sampler, data, max(1, options.capacity_steps // 2), network)
     metrics |= realism.metrics
     labels, images = preview(sampler, data)
     given = sampler.schema.decode_labels(labels).itertuples(index=False)
     text = "A row for each label, and one noise for each column. None is picked."
     sections = [
-        Section("Draws", text, image_rows(images, [", ".join(in_words(row)) for row in given]))
+        _pictured("Draws", text, image_rows(images, [", ".join(in_words(row)) for row in given]))
     ]
-    sections += _strips(sampler, data) + _realism(realism, features)
+    sections += capacity + _strips(sampler, data) + _realism(realism, features)
 
     asked = data.source.rows.labels[data.labelled_rows()[0]]
     asked = asked[torch.arange(COMPARED) % len(asked)]
@@ -52,7 +65,12 @@ def image_page(
     rows = len(data.test_rows())
     findings = image_findings(metrics, rows, sampler.schema.layout.labels.classes[0])
     scored = describe_rows(data, rows) + " No score replaces a look at the draws."
-    return Page(title, overall(findings), findings, scored, sections)
+    notes = {"features": features, "along": realism.along.to_dict("records")}
+    return Page(title, overall(findings), findings, scored, sections), notes
+
+
+def _pictured(title: str, text: str, figure: Figure) -> Section:
+    return Section(title, text, [figure], wide=True)
 
 
 def _strips(sampler: Sampler, data: PreparedData) -> list[Section]:
@@ -62,7 +80,7 @@ def _strips(sampler: Sampler, data: PreparedData) -> list[Section]:
             values, images = strip(sampler, data, place)
             figure = image_rows(images, across=in_words(column.decode(values.numpy())))
             text = "Each row keeps its noise and its other labels."
-            sections.append(Section(f"Along {column.name}", text, figure))
+            sections.append(_pictured(f"Along {column.name}", text, figure))
     return sections
 
 
@@ -74,7 +92,10 @@ def _realism(realism: Realism, features: str) -> list[Section]:
 
     if not realism.metrics:
         return []
-    text = f"To held-out images, in the features of {features}. Compare only like with like."
+    text = (
+        f"To held-out images, in the features of {features}. The training images are as many as "
+        "the draws, and have the nearest labels. Compare only like with like."
+    )
     distances = table(["", "Draws", "Training images"], DISTANCES)
     sections = [Section("Distances", text, table=distances)]
     names = {k: k.partition("/")[2] for k in realism.metrics if k.startswith("label_error/")}
@@ -98,7 +119,7 @@ def _copying(drawn: Tensor, data: PreparedData, metrics: dict[str, float]) -> Se
         metrics["novelty"] = novelty
     pairs = torch.stack([drawn[:PREVIEW_COLUMNS], neighbours[:PREVIEW_COLUMNS]])
     text = "Each draw above the training image nearest to it, in pixels."
-    return Section("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
+    return _pictured("Nearest training images", text, image_rows(pairs, ["drawn", "training"]))
 
 
 def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section:
@@ -113,4 +134,4 @@ def _highest_gold(rejector: Rejector, drawn: Tensor, classes: Tensor) -> Section
         f"The highest of {len(drawn)} draws by each term. By the marginal term the critic finds "
         "a draw real, and by the conditional term true to its class."
     )
-    return Section("Highest GOLD", text, image_rows(best, list(parts)))
+    return _pictured("Highest GOLD", text, image_rows(best, list(parts)))

@@ -1,26 +1,25 @@
 """The callback behind `vegan test`."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 from lightning import Callback, Trainer
 
-from vegan.data import PreparedData, Synthetic, VicinalDataModule
+from vegan.data import PreparedData, Synthetic, Table
 from vegan.errors import InputError
 from vegan.io.files import write_text
 from vegan.judging.capacity import capacity_sections
-from vegan.judging.features import fit_probe, pretrained_features
-from vegan.judging.held_out import draw_held_out, score_table
 from vegan.judging.images import image_page
 from vegan.judging.logs import read_logs
 from vegan.judging.preview import log_picture
-from vegan.judging.realism import score_realism
 from vegan.judging.report.image_plots import training_curves
 from vegan.judging.report.page import Page, Section, styled
-from vegan.judging.table_page import table_page
+from vegan.judging.tables import table_findings, weigh
+from vegan.judging.tables.folds import describe_rows, trial_of
+from vegan.judging.tables.page import table_sections
 from vegan.judging.truth import score_against_truth, truth_draws
+from vegan.judging.verdict import overall, record
 from vegan.metrics.options import JudgeOptions
 from vegan.models import ConditionalGAN
 from vegan.sampling.sampler import Sampler
@@ -41,25 +40,22 @@ class Judge(Callback):
     def on_test_batch_start(
         self, trainer: Trainer, model: ConditionalGAN, *_: Any, **__: Any
     ) -> None:
-        metrics = self.judge(trainer, model.sampler(), model.datamodule)
+        metrics = self.judge(trainer, model.sampler(), model)
         model.log_dict(metrics, batch_size=1, logger=False)
 
-    def judge(
-        self, trainer: Trainer, sampler: Sampler, datamodule: VicinalDataModule
-    ) -> dict[str, float]:
+    def judge(self, trainer: Trainer, sampler: Sampler, model: ConditionalGAN) -> dict[str, float]:
         """Write the files, and give the trainer's loggers `test/` metrics and `report/` plots."""
-        if datamodule.source.test is None:
-            _check_held_out(datamodule.prepared, sampler.training)
+        if model.data.source.test is None:
+            _check_held_out(model.data, sampler.training)
         metrics: dict[str, float] = {}
         with styled():
-            page = self._page(sampler, datamodule, metrics)
-        self.summary = [page.verdict.text, *(f"- {finding.text}" for finding in page.findings)]
+            page = self._page(sampler, model, metrics)
+        self.summary = [page.verdict.text, *(f"- {finding}" for finding in page.findings)]
         logged = {f"test/{name}": float(value) for name, value in metrics.items()}
         if trainer.is_global_zero:
             write_text(self.report, page.html())
-            finite = {name: x if math.isfinite(x) else None for name, x in metrics.items()}
-            record = {"verdict": page.verdict.text, "scored": page.scored, **finite, **self.notes}
-            write_text(self.report.with_name("metrics.json"), json.dumps(record, indent=2) + "\n")
+            figures = record(page.findings, page.scored, metrics) | self.notes
+            write_text(self.report.with_name("metrics.json"), json.dumps(figures, indent=2) + "\n")
             for logger in trainer.loggers:
                 logger.log_metrics(logged)
             if any(hasattr(logger, "log_image") for logger in trainer.loggers):
@@ -67,39 +63,36 @@ class Judge(Callback):
                     log_picture(trainer, f"report/{name}", picture)
         return logged
 
-    def _page(
-        self, sampler: Sampler, datamodule: VicinalDataModule, metrics: dict[str, float]
-    ) -> Page:
-        data = datamodule.prepared
+    def _page(self, sampler: Sampler, model: ConditionalGAN, metrics: dict[str, float]) -> Page:
+        data = model.data
         title = f"{sampler.training['model']} on {Path(data.source.name).name}"
-        name, size = self.options.features, self.options.feature_size
-        # First, so that a wrong name is refused before minutes of work.
-        features = pretrained_features(name, size) if name and sampler.schema.image else None
-        capacity = capacity_sections(sampler, data, self.options, metrics)
         if sampler.schema.image:
-            probe = fit_probe(data, max(1, self.options.capacity_steps // 2))
-            realism = score_realism(sampler, data, probe, features or probe.features)
-            name = f"{name} at {size} pixels" if name and size else name
-            name = name or "a small network trained on the training images"
-            self.notes = {"features": name, "along": realism.along.to_dict("records")}
-            page = image_page(title, sampler, data, metrics, realism, name)
-        elif not len((batch := data.test_batch()).labels):
-            raise InputError(
-                f"{data.source.name}: no held-out row has a label; give --data.test_path"
-            )
+            page, self.notes = image_page(title, sampler, data, self.options, metrics)
         else:
-            held = draw_held_out(sampler, data, batch)
-            scores = score_table(held)
-            if isinstance(datamodule, Synthetic):
-                draws = truth_draws(datamodule.rows)
-                scores.metrics |= score_against_truth(sampler, datamodule.law, draws)
-            page = table_page(title, held, scores)
-            metrics |= scores.metrics
-        page.sections[1:1] = capacity
+            page = _table_page(title, sampler, model, metrics)
+            page.sections += capacity_sections(sampler, data, self.options, metrics)
         if curves := training_curves(read_logs(self.report.parent)):
             text = "Mean GOLD near 0 is no proof of quality: re-weighting pulls it there by itself."
-            page.sections.append(Section("During training", text, curves))
+            page.sections.append(Section("During training", text, [curves], wide=True))
         return page
+
+
+def _table_page(
+    title: str, sampler: Sampler, model: ConditionalGAN, metrics: dict[str, float]
+) -> Page:
+    data, datamodule, forecast = model.data, model.datamodule, None
+    if data.source.forecasts and data.source.test is None and isinstance(datamodule, Table):
+        from vegan.training.backtest import backtest
+
+        progress = model.trainer.progress_bar_callback is not None
+        forecast = backtest(model, datamodule, sampler.training["steps"], progress)
+    evidence = weigh(trial_of(sampler, data, forecast))
+    metrics |= evidence.metrics
+    if isinstance(datamodule, Synthetic):
+        metrics |= score_against_truth(sampler, datamodule.law, truth_draws(datamodule.rows))
+    findings = table_findings(evidence)
+    scored = f"{describe_rows(data, int(metrics['rows']))} {data.source.left_out}".strip()
+    return Page(title, overall(findings), findings, scored, table_sections(evidence, metrics))
 
 
 def _check_held_out(data: PreparedData, metadata: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 from vegan.columns.kinds import Category
 from vegan.columns.schema import Schema
 from vegan.data import PreparedData, Rows
-from vegan.judging.features import Features, Probe
+from vegan.judging.features import LEAST_DETAIL, Features, detail, fit_probe
 from vegan.judging.report.page import in_words
 from vegan.maths.seeds import stream
 from vegan.metrics.features import compare_features
@@ -30,24 +30,37 @@ class Realism:
     along: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def compared_rows(data: PreparedData) -> Rows:
-    test = data.test_rows()
-    return test[torch.randperm(len(test), generator=stream("realism"))[:MAX_IMAGES]]
+def compared_rows(data: PreparedData) -> tuple[Rows, Tensor]:
+    """Held-out images, and for each the number of a training image whose labels are nearest.
+
+    Those stand beside the draws on equal terms, since draws are made at the very same labels.
+    """
+    source, test = data.source, data.test_rows()
+    train = data.split.train[0][source.rows.labelled[data.split.train[0]]][: 5 * MAX_IMAGES]
+    order = torch.randperm(len(test), generator=stream("realism"))
+    test = test[order[: min(MAX_IMAGES, len(train))]]
+    space, taken, nearest = source.schema.layout.labels, torch.zeros(len(train)), []
+    for labels in test.labels.split(1) if len(test) else ():
+        gaps = space.gaps(labels, source.rows.labels[train]).clamp(max=100).square().sum(0)[0]
+        nearest.append(int((gaps + taken).argmin()))
+        taken[nearest[-1]] = torch.inf
+    return test, train[nearest]
 
 
 def score_realism(
-    sampler: Sampler, data: PreparedData, probe: Probe, features: Features
+    sampler: Sampler, data: PreparedData, steps: int, features: Features | None = None
 ) -> Realism:
-    """There is one draw at the labels of each held-out image."""
-    test, schema = compared_rows(data), sampler.schema
+    """There is one draw at the labels of each held-out image. The probe trains for `steps`."""
+    (test, stand_ins), schema = compared_rows(data), sampler.schema
     if len(test) < 2:
         return Realism()
-    drawn = sampler.draw(test.labels, 1, "realism")[:, 0]
+    probe = fit_probe(data, steps, without=stand_ins)
+    drawn, features = sampler.draw(test.labels, 1, "realism")[:, 0], features or probe.features
     ours, real = features(drawn), features(test.outputs)
-    metrics = compare_features(ours, real)
-    if len(train := data.source.rows[data.split.train[0][: len(test)]]) > 1:
-        floor = compare_features(features(train.outputs), real)
-        metrics |= {f"real_{name}": value for name, value in floor.items()}
+    floor = compare_features(features(data.source.rows.outputs[stand_ins]), real)
+    metrics = compare_features(ours, real) | {f"real_{name}": x for name, x in floor.items()}
+    if (finest := detail(test.outputs)[:, 0].mean()) > LEAST_DETAIL:
+        metrics["sharpness"] = (detail(drawn)[:, 0].mean() / finest).item()
     misses = probe.misses(drawn, test.labels, schema)
     for prefix, errors in (
         ("", misses),

@@ -44,3 +44,20 @@ def nearest(points: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
     index = torch.cat([torch.cdist(part, reference).argmin(1) for part in points.split(256)])
     # cdist's matrix product blurs zero, which is the distance that matters most here.
     return (points - reference[index]).norm(dim=1), index
+
+
+def auc_parts(high: Tensor, low: Tensor) -> tuple[Tensor, Tensor]:
+    """The share of `low` under each of `high`, and of `high` over each of `low`. Ties count half.
+
+    The mean of either is the AUC, and their spread gives its error (DeLong et al., 1988).
+
+    >>> auc_parts(torch.tensor([1.0, 3.0]), torch.tensor([0.0, 1.0]))
+    (tensor([0.7500, 1.0000]), tensor([1.0000, 0.7500]))
+    """
+
+    def under(values: Tensor, others: Tensor) -> Tensor:
+        ranked = others.sort().values
+        places = (torch.searchsorted(ranked, values, right=right) for right in (False, True))
+        return sum(places, torch.zeros(())) / (2 * len(others))
+
+    return under(high, low), 1 - under(low, high)

@@ -161,6 +161,11 @@ class ConditionalGAN(LightningModule):
             self.ema, self.best = EMA(self.generator), BestState(self.generator)
 
     @property
+    def given_options(self) -> dict[str, Any]:
+        """The arguments that build this model again."""
+        return {name: value for name, value in self.hparams.items() if name[0] != "_"}
+
+    @property
     def data(self) -> PreparedData:
         return self.datamodule.prepared
 
@@ -402,8 +407,7 @@ class ConditionalGAN(LightningModule):
         if datamodule and changed:
             # The saved recipe holds, apart from what `default_recipe` draws from those options.
             rows = len(datamodule.read(schema, self.class_labels, self.seed).rows)
-            options = {k: v for k, v in {**self.hparams, **changed}.items() if k[0] != "_"}
-            models = type(self)(**options), self
+            models = type(self)(**self.given_options | changed), self
             old, new = (vars(model.default_recipe(schema.layout, rows)) for model in models)
             recipe = replace(recipe, **{name: new[name] for name in new if new[name] != old[name]})
         self._build(schema, recipe)

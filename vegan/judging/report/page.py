@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import jinja2
@@ -30,18 +31,33 @@ Grade = Literal["good", "fair", "poor"]
 
 @dataclass(frozen=True)
 class Finding:
+    """`advice` says what to try next, and is shown unless the grade is good."""
+
     grade: Grade
     text: str
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return self.text if self.grade == "good" else f"{self.text} {self.advice}".strip()
 
 
 @dataclass(frozen=True)
 class Section:
-    """`table` is rows of text, of which the first is the header."""
+    """
+    Attributes:
+        table: Rows of text, of which the first is the header.
+        wide: Whether each figure takes a row to itself. Otherwise they flow in a grid.
+    """
 
     title: str
     text: str
-    figure: Figure | None = None
+    figures: list[Figure] = field(default_factory=list)
     table: list[list[str]] = field(default_factory=list)
+    wide: bool = False
+
+    @cached_property
+    def pngs(self) -> list[bytes]:
+        return [png(figure) for figure in self.figures]
 
 
 @dataclass
@@ -56,16 +72,26 @@ class Page:
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader("vegan.judging.report", "."), autoescape=True
         )
-        pages.filters["png"] = lambda figure: base64.b64encode(png(figure)).decode()
+        pages.filters["base64"] = lambda content: base64.b64encode(content).decode()
         return pages.get_template("page.html").render(page=self)
 
     def pictures(self) -> dict[str, Image.Image]:
-        """Each figure, under its section's title in lower case, with underscores for spaces."""
+        """Each section's figures, under its title in lower case, with underscores for spaces."""
         return {
-            section.title.lower().replace(" ", "_"): Image.open(io.BytesIO(png(section.figure)))
+            section.title.lower().replace(" ", "_"): _sheet(section.pngs, 1 if section.wide else 3)
             for section in self.sections
-            if section.figure
+            if section.figures
         }
+
+
+def _sheet(pngs: list[bytes], columns: int) -> Image.Image:
+    images = [Image.open(io.BytesIO(each)) for each in pngs]
+    width, height = (max(sides) for sides in zip(*(each.size for each in images), strict=True))
+    size = width * min(columns, len(images)), height * -(-len(images) // columns)
+    sheet = Image.new("RGB", size, "white")
+    for place, image in enumerate(images):
+        sheet.paste(image, (width * (place % columns), height * (place // columns)))
+    return sheet
 
 
 @contextmanager
@@ -91,13 +117,21 @@ def plain_log_ticks(*sides: Axis) -> None:
 def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     with styled():
-        figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
+        figure.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
     return buffer.getvalue()
 
 
-def short(name: str) -> str:
-    return name if len(name) <= 24 else name[:23] + "…"
+def short(name: str, most: int = 24) -> str:
+    return name if len(name) <= most else name[: most - 1] + "…"
 
 
 def in_words(values: Iterable[object]) -> list[str]:
-    return [f"{each:.4g}" if isinstance(each, float) else str(each) for each in values]
+    """
+    >>> in_words([0.123456, 12345.6, 3, "a"])
+    ['0.1235', '12,346', '3', 'a']
+    """
+
+    def number(value: float) -> str:
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+
+    return [number(each) if isinstance(each, float) else str(each) for each in values]
