@@ -30,6 +30,7 @@ def assert_same_draws(model, path):
         "format2/images",
         "format3/table",
         "format3/rotated",
+        "format3/dated",
     ],
 )
 def test_a_model_opens(name):
@@ -69,6 +70,12 @@ def test_format_3_keeps_its_relations_and_its_labels_mix():
     decoded = model.schema.table.decode(outputs, model.schema.read_labels(rows))
     pd.testing.assert_frame_equal(decoded, rows[decoded.columns], check_dtype=False)
     assert set(model.sample(rows=200).ship) == {0, 4.5, 9}
+
+
+def test_format_3_keeps_how_its_errors_persist():
+    model = vegan.load(FIXTURES / "format3/dated.safetensors")
+    draws = model.sample({"date": ["2020-05-01", "2020-05-02"]}, 300, paths=True)
+    assert draws.pivot(index="path", columns="date", values="level").corr().iloc[0, 1] > 0.6
 
 
 def test_an_older_model_says_how_to_draw_whole_rows():

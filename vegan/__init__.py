@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vegan.models import VECGAN, CcGAN, ConditionalGAN, GoldACGAN, WassersteinCGAN
     from vegan.sampling.sampler import Sampler
     from vegan.training.api import fit
+    from vegan.training.regressor import Regressor
 
     load = Sampler.load
 
@@ -22,6 +23,7 @@ _HOMES = {
     "vegan.sampling.sampler": ("Sampler",),
     "vegan.sampling.sampler:Sampler": ("load",),
     "vegan.training.api": ("fit",),
+    "vegan.training.regressor": ("Regressor",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

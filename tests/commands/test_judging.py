@@ -8,7 +8,7 @@ import torch
 
 import vegan
 from tests.helpers import days_frame, refusal, vegan_command
-from vegan.judging.verdict import copying
+from vegan.judging.image_findings import copying
 
 
 def judged(line=""):
@@ -27,7 +27,10 @@ def test_a_good_model_beats_the_baselines_out_of_fold():
     assert metrics["rows"] == 80
     assert metrics["crps"] < metrics["linear_crps"] < metrics["unconditional_crps"]
     assert "80 of the 400 rows of days.csv" in page
-    assert page.count("data:image/png") == 4
+    assert metrics["detect"] < 0.7
+    for title in ("Real and drawn rows", "Each output", "The worst pairs", "Use", "Privacy"):
+        assert f"<h2>{title}</h2>" in page
+    assert "no guarantee" in page
     assert not re.search(r"https?://|<script", page)
 
 
@@ -37,13 +40,13 @@ def test_a_collapsed_model_is_called_so():
     model.generator.number.spread *= 0.01
     model.save("run")
     metrics, page = judged()
-    assert metrics["verdict"].startswith("No.")
+    assert metrics["verdict"] == "no"
     assert metrics["coverage90"] < 0.6
     assert "too narrow" in page
 
 
 def test_copies_are_called_so():
-    assert [copying(ratio, "row").grade for ratio in (0.0, 0.6, 1.0)] == ["poor", "fair", "good"]
+    assert [copying(ratio).grade for ratio in (0.0, 0.6, 1.0)] == ["poor", "fair", "good"]
 
 
 @pytest.mark.usefixtures("run")

@@ -48,7 +48,7 @@ def copying(novelty: float | None) -> Finding:
 
 
 def _sharpness(ratio: float) -> Finding:
-    grade = graded(0.85 <= ratio <= 1.2, 0.7 <= ratio <= 1.6)
+    grade = graded(0.88 <= ratio <= 1.2, 0.8 <= ratio <= 1.6)
     fault = "Draws are blurred" if ratio < 1 else "Draws are grainy"
     opening = "Draws are as sharp as real images" if grade == "good" else fault
     return Finding(grade, f"{opening}: they have {ratio:.2f} times the fine detail.", LONGER)

@@ -1,5 +1,6 @@
 """Distances between two sets of feature vectors. Fréchet's and the kernel one are torchmetrics'."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -49,9 +50,11 @@ def compare_features(drawn: Tensor, real: Tensor) -> dict[str, float]:
     given: Any = nn.Identity()
     given.num_features = real.shape[1]
     subset = min(len(drawn), len(real), KERNEL_ROWS)
+    with warnings.catch_warnings(action="ignore"):  # that it keeps the features
+        kernel = KernelInceptionDistance(given, KERNEL_SUBSETS, subset, sync_on_compute=False)
     metrics: dict[str, Metric] = {
         "frechet": FrechetInceptionDistance(given, sync_on_compute=False),
-        "kernel": KernelInceptionDistance(given, KERNEL_SUBSETS, subset, sync_on_compute=False),
+        "kernel": kernel,
         "coverage": Coverage(sync_on_compute=False),
     }
     figures = {}

@@ -21,7 +21,7 @@ from vegan.nets.chain.walk import Held, Walk
 from vegan.nets.generator import Generator
 
 # Particles that a row needs for each unit of its weights' χ², and of one over a value's chance.
-PER_CHI_SQUARE, PER_RARITY = 6, 0.5
+PER_CHI_SQUARE, PER_RARITY = 6, 2
 THINNING = 16  # past the last given cell, particles only serve to meet the relations
 SOLVED_WIDTH = 0.01  # of a column's scale: the interval whose mass gives a density
 IMPOSSIBLE = -60.0

@@ -46,7 +46,7 @@ class Question:
         return cls(schema, pd.DataFrame(index=[0]), {}, blanks)
 
     @classmethod
-    def read(cls, schema: Schema, conditions: Conditions, given: Given) -> Self:
+    def read(cls, schema: Schema, conditions: Conditions, given: Given, warn: bool = True) -> Self:
         frame = as_frame(conditions, schema)
         single = isinstance(conditions, Mapping | pd.Series)
         held = _held_outputs(schema, frame, "all" if given is None and single else given)
@@ -62,7 +62,8 @@ class Question:
             elif name in schema.label_names:
                 question.values[name] = torch.full((len(frame),), torch.nan).double()
         question._refuse_if_hopeless()
-        warn_outside(question.values, schema)
+        if warn:
+            warn_outside(question.values, schema)
         return question
 
     @property

@@ -43,6 +43,7 @@ class Noise(NamedTuple):
 class Request:
     """
     Attributes:
+        mends: Whether those draws are drawn again.
         unmet: How many draws still broke a relation after the last round.
     """
 
@@ -50,6 +51,7 @@ class Request:
     generator: Generator
     rejection: Rejection | None = None
     timeline: Timeline | None = None
+    mends: bool = True
     unmet: int = 0
 
     @torch.no_grad()
@@ -73,7 +75,7 @@ class Request:
             noise = Noise(own, (slots + first) % generator.members)
         labels, values = labels[slots // n], taken(values or {}, slots // n)
         outputs = self._finite(self._generate(labels, values, noise, rng))
-        if self.schema.relations:
+        if self.schema.relations and self.mends:
             self._mend(outputs, labels, values, noise, keys)
         return outputs
 

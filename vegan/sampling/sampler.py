@@ -28,7 +28,7 @@ from vegan.sampling.filling import Drawn, Filling
 from vegan.sampling.paths import path_noise
 from vegan.sampling.question import Given, Question
 from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
-from vegan.sampling.request import Request
+from vegan.sampling.request import Noise, Request
 from vegan.sampling.timeline import Timeline
 from vegan.sampling.where import Where
 
@@ -164,6 +164,31 @@ class Sampler:
         table.insert(0, level, np.tile(levels, len(frame)))
         shown = carried(frame, list(table.columns)).loc[frame.index.repeat(len(levels))]
         return pd.concat([shown.reset_index(drop=True), table], axis=1)
+
+    def means(self, conditions: Conditions, n: int = 128) -> pd.DataFrame:
+        """Each number's mean at each condition.
+
+        All conditions share one evenly spread noise, so a mean depends on its labels alone.
+        """
+        question, generator = Question.read(self.schema, conditions, (), warn=False), self.generator
+        sobol = torch.quasirandom.SobolEngine(generator.latent, scramble=True, seed=0)
+        own = torch.special.ndtri(sobol.draw(-(-n // generator.members)).clamp(1e-6, 1 - 1e-6))
+        each, own = len(own), own.repeat(generator.members, 1)
+        filling = self._answer(question, n, None, None, blanks=False).filling
+        filling.request.mends, filling.request.timeline = False, None
+        names, parts = [c.name for c in self.schema.outputs if type(c) is Number], []
+        for place, rows, *_ in passes(
+            torch.arange(len(question.frame)), 1, max(1, ROWS_PER_PASS // n)
+        ):
+            asked, turns = (
+                rows.repeat_interleave(len(own)),
+                torch.arange(len(own)).repeat(len(rows)),
+            )
+            noise = Noise(own[turns], turns // each)
+            drawn = filling.draw(question.taken(asked), len(asked), "means", place, noise=noise)
+            values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
+            parts.append({k: values[k].view(len(rows), -1).nanmean(1).numpy() for k in names})
+        return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
     def score(self, frame: pd.DataFrame, train: pd.DataFrame | None = None) -> dict[str, Any]:
         """The figures of `metrics.json`, on rows that the model did not learn from.

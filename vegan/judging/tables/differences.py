@@ -130,7 +130,7 @@ def _strangers(
 
 def _absent(trial: Trial, name: str, train: Values, real: Values, drawn: Values) -> list[str]:
     values, counts = marked(train[name]).unique(return_counts=True)
-    common = counts / counts.sum() * count(drawn) >= EXPECTED
+    common = (counts - 2 * counts.sqrt()) / counts.sum() * count(drawn) >= EXPECTED  # at the least
     lost = (
         common & torch.isin(values, marked(real[name])) & ~torch.isin(values, marked(drawn[name]))
     )
