@@ -71,7 +71,7 @@ def test_scored_rows_move_no_scaler_and_tighten_no_limit(members):
     first = prepared(frame, "x", members)
     scored = torch.cat(first.split.test).numpy()
     assert len(set(scored)) >= 50
-    frame.loc[scored, ["y", "z"]] = [1000.0, 7.0] + np.outer(scored, [1, 0])
+    frame.loc[scored, ["y", "z"]] = np.outer(scored, [1, 0]) + np.array([1000, 7])
     second = prepared(frame, "x", members)
     assert set(torch.cat(second.split.test).tolist()) == set(scored)
     for before, after in zip(

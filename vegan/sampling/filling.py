@@ -16,6 +16,9 @@ from vegan.sampling.request import Noise, Request
 
 CHAIN_PARTICLES, OTHER_PARTICLES = (1, 32, 128, 512, 2048, 8192), (512, 512, 512, 4096, 4096)
 MAX_NEEDED = 2048  # only a broken relation earns more
+# A rare value may have a rare cause, whose absence even weights would not show. So a row gets
+# particles by its rarity, and the more so the fewer rows there are to pay for.
+MAX_RARITY, EFFORT_ROWS, LEAST_EFFORT, MOST_EFFORT = 256, 1024, 0.5, 4.0
 HOPELESS = 30_000  # particles of one condition, none of which met the relations
 PARTICLES_PER_PASS = 8192
 
@@ -112,6 +115,7 @@ class Filling:
         known = solver.start(given)
         reach, needed = self._reach(known, solver)
         tried, waiting, parts = torch.zeros(len(table)), reach.argsort(stable=True), []
+        effort = min(max(EFFORT_ROWS / len(table), LEAST_EFFORT), MOST_EFFORT)
         levels = CHAIN_PARTICLES if self._chain else OTHER_PARTICLES
         for turn, count in enumerate(levels):
             last = turn == len(levels) - 1
@@ -124,8 +128,9 @@ class Filling:
                 for k, each in batches
             ]
             drawn = Drawn.joined([each for each, _ in results])
-            wanted = _means(torch.cat([each for _, each in results]), conditions[rows])
-            needed[rows] = wanted.clamp(max=MAX_NEEDED)
+            uneven, rarity = torch.cat([each for _, each in results]).T
+            wanted = uneven.maximum(effort * rarity.clamp(max=MAX_RARITY))
+            needed[rows] = _means(wanted, conditions[rows]).clamp(max=MAX_NEEDED)
             failed = drawn.faults >= 1
             tried.index_add_(0, conditions[rows], torch.where(failed, count, -torch.inf))
             again = (needed[rows] > count) | (failed & (tried[conditions[rows]] < HOPELESS))
@@ -149,13 +154,13 @@ class Filling:
     def _follow(
         self, known: Values, asked: Collection[str], count: int, solver: Solver, keys: tuple
     ) -> tuple[Drawn, Tensor]:
-        """A draw for each row, and how many particles the row seems to need."""
+        """A draw for each row, and the (rows, 2) `needed` and `rarity` of its swarm."""
         generator, codec, rng = self.request.generator, self.schema.table, stream(*keys)
         rows = len(next(iter(known.values())))
         size = -(-rows // generator.members) * generator.members
         shuffled = torch.randperm(size, generator=rng)  # which also deals the rows to the members
         values = taken(known, (shuffled % rows).repeat_interleave(count))
-        swarm = Swarm(values, count, torch.zeros(size), solver, rng)
+        swarm = Swarm(values, count, torch.zeros(size), torch.zeros(size), solver, rng)
         names = self.schema.label_names
         if _any_blank({name: known[name] for name in names}, rows).any():
             self._label_model()._follow_labels(swarm)
@@ -170,7 +175,9 @@ class Filling:
         ties = 1e-5 * torch.rand(size, swarm.count, generator=rng)
         best = (faults.view(size, -1) + ties).argmin(1) + swarm.count * torch.arange(size)
         own = shuffled.argsort()[:rows]
-        return Drawn(values, outputs, faults).of(best[own]), swarm.needed[own]
+        return Drawn(values, outputs, faults).of(best[own]), torch.stack(
+            [swarm.needed, swarm.rarity], 1
+        )[own]
 
     def _follow_labels(self, swarm: Swarm) -> None:
         """Give every particle its labels, from this model of them."""

@@ -20,8 +20,7 @@ from vegan.nets.chain import ChainGenerator
 from vegan.nets.chain.walk import Held, Walk
 from vegan.nets.generator import Generator
 
-# Particles that a row needs for each unit of its weights' χ², and of one over a value's chance.
-PER_CHI_SQUARE, PER_RARITY = 6, 2
+PER_CHI_SQUARE = 6  # particles that a row needs, for each unit of its weights' χ²
 THINNING = 16  # past the last given cell, particles only serve to meet the relations
 SOLVED_WIDTH = 0.01  # of a column's scale: the interval whose mass gives a density
 IMPOSSIBLE = -60.0
@@ -33,13 +32,15 @@ class Swarm:
 
     Attributes:
         values: Each particle's given, solved and drawn cells. NaN is not known yet.
-        needed: For each row, how many particles it seems to need.
+        needed: For each row, how many particles its weights call for.
+        rarity: For each row, one over the chance of its rarest given value.
         slopes: Those of `Solver.solve`, for the columns that it has filled.
     """
 
     values: dict[str, Tensor]
     count: int
     needed: Tensor
+    rarity: Tensor
     solver: Solver
     rng: torch.Generator
     slopes: dict[str, Tensor] = field(default_factory=dict)
@@ -91,8 +92,8 @@ def follow_chain(
         if column.name in swarm.solver.names:
             swarm.learn(column.name, column.from_slice(walk.drawn[place].flatten(1).T))
         if held and swarm.count > 1:
-            rarity = _rarity(chain, place, held, likelihood).view(-1, swarm.count).mean(1)
-            swarm.needed += PER_RARITY / rarity
+            chance = _chance(chain, place, held, likelihood).view(-1, swarm.count).mean(1)
+            swarm.rarity = swarm.rarity.maximum(1 / chance)
             walk.keep(swarm.resample((likelihood + correction).nan_to_num(neginf=IMPOSSIBLE)))
         if thin and place in last:
             walk.keep(_thinned(swarm))
@@ -122,8 +123,8 @@ def _held(swarm: Swarm, column: Number | Category, members: int) -> tuple[Held |
     return Held(*parts), correction.float()
 
 
-def _rarity(chain: ChainGenerator, place: int, held: Held, likelihood: Tensor) -> Tensor:
-    """A rare value may have a rare cause, which even weights would not show to be absent."""
+def _chance(chain: ChainGenerator, place: int, held: Held, likelihood: Tensor) -> Tensor:
+    """Of a category's value, or of a number as far out in its column's tail."""
     if place >= chain.layout.numbers:
         return likelihood.exp()
     low, high = chain.drawn.cells(held.value.nan_to_num()[None], slice(place, place + 1))
