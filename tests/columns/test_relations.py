@@ -133,3 +133,12 @@ def test_nothing_is_rented_while_the_shop_is_shut():
     frame = pd.DataFrame({"shut": shut, "rentals": rng.integers(1, 300, 3000) * ~shut})
     draws = fit_table(frame, "shut", steps=30).sample(n=300)
     assert draws.shut.equals(draws.rentals == 0)
+
+
+def test_the_hours_of_one_day_are_no_evidence_about_its_date():
+    """A sensor worked for three weeks, and by chance never on a 25th."""
+    hours = pd.date_range("2024-03-01", periods=24 * 200, freq="h")
+    level = np.random.default_rng(0).normal(size=len(hours))
+    frame = pd.DataFrame({"when": hours, "level": np.where(hours < "2024-03-22", level, np.nan)})
+    schema = Schema.infer(frame, ["when"], ["level"]).fitted_on(frame)
+    assert not [each.text for each in schema.relations if "the day of" in each.text]

@@ -11,7 +11,7 @@ from vegan.columns.categories import Category
 from vegan.columns.dates import Date, Part, calendar
 from vegan.columns.relations.found import Found
 from vegan.columns.relations.kinds import BLANK, Exclusion, Lookup, marked, places_among
-from vegan.columns.times import Time
+from vegan.columns.times import DAY, Time
 from vegan.maths.knots import FREQUENT
 
 MAX_STATES, COMMON = 1000, 0.05
@@ -29,6 +29,7 @@ class States(NamedTuple):
     values: list[float]
     places: np.ndarray
     coarser: bool = False  # a second view of a column with too many values for exclusions
+    repeats: float = 1.0  # for a part of a date, the rows of each day, which are no new evidence
 
     @property
     def title(self) -> str:
@@ -57,13 +58,15 @@ def find_pairs(found: Found, names: list[str]) -> None:
         for a, b in combinations(states, 2):
             given = a.name in found.labels and b.name in found.labels
             if not (given or found.entangled(a.name, b.name)):
-                _relate(found, a, b, evidence)
+                _relate(found, a, b, evidence * max(a.repeats, b.repeats))
 
 
 def _states(found: Found, name: str) -> list[States]:
     column, values = found.columns[name], found.values[name]
     views: dict[Part | None, Tensor] = {} if isinstance(column, Time) else {None: values}
+    repeats = 1.0
     if isinstance(column, Date | Time):
+        repeats = found.rows / len(marked((values / DAY).floor()).unique())
         views |= {part: calendar(values, part) for part in PARTS}
     listed = []
     for part, each in views.items():
@@ -79,7 +82,7 @@ def _states(found: Found, name: str) -> list[States]:
             if choice.any() and len(seen) > 1:
                 states, coarser = seen[choice].tolist(), choice is not choices[0]
                 places = places_among(states, each).short().numpy()
-                listed.append(States(name, part, states, places, coarser))
+                listed.append(States(name, part, states, places, coarser, repeats if part else 1.0))
     return listed
 
 

@@ -69,7 +69,7 @@ def _against_unconditional(evidence: Evidence) -> Finding:
     if gain < -max(SURE * error, 0.03):
         text = f"It is worse than {baseline}: its error is {_share(gain, error)} higher."
         return Finding("poor", text, advice)
-    return Finding("fair", f"It does no better than {baseline}.", advice)
+    return Finding("fair", f"These rows do not show it to beat {baseline}.", advice)
 
 
 def _detection(evidence: Evidence) -> Finding | None:
@@ -82,9 +82,7 @@ def _detection(evidence: Evidence) -> Finding | None:
     )
     if grade == "good":
         opening = (
-            "Draws pass for real"
-            if auc <= 0.6
-            else "The rows are too few to be sure that draws stand out"
+            "Draws pass for real" if auc <= 0.6 else "Chance could explain how far draws stand out"
         )
         return Finding(grade, f"{opening}: {figure}.")
     differences, largest = evidence.differences, max(detection.clues.values())
@@ -127,7 +125,7 @@ def _spread(evidence: Evidence) -> Finding:
         opening = (
             "Draws vary as much as they should"
             if miss < 0.3
-            else "The rows are too few to judge the spread"
+            else "Chance could explain how much the draws vary"
         )
     elif grade == "poor" and spread < 1:
         opening = COLLAPSED
@@ -147,7 +145,7 @@ def _coverage(evidence: Evidence) -> Finding | None:
         opening = (
             "Intervals are about right"
             if miss <= 0.06
-            else "The rows are too few to judge the intervals"
+            else "Chance could explain what the intervals miss or hold"
         )
         return Finding(grade, f"{opening}: {text}.")
     inside = {
@@ -205,6 +203,8 @@ def _copies(evidence: Evidence) -> Finding | None:
         return None
     (drawn, error), real = _with_error(evidence, "copies"), evidence.metrics["real_copies"]
     grade = graded(*(drawn - real <= max(most, SURE * error) for most in (0.02, 0.15)))
+    if grade == "good" and real > 0.2:
+        return Finding(grade, "Real rows often repeat one another's outputs, and draws no more so.")
     opening = "Draws are no copies" if grade == "good" else "Draws copy training rows"
     text = f"{drawn:.1%} repeat a training row's outputs exactly, as {real:.1%} of held-out rows do"
     advice = "Do not share these draws. Fit with --model.keep_best true, or for fewer steps."

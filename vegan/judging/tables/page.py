@@ -85,7 +85,9 @@ def _cells(evidence: Evidence, values: Values, names: list[str]) -> list[list[st
             cells = own if isinstance(column, Periodic) else column.typed(own)
         exact = isinstance(column, Number) and column.decimals is not None
         words = (
-            [str(each).removesuffix(" 00:00:00") for each in cells] if exact else in_words(cells)
+            [str(each).removesuffix(" 00:00:00").removesuffix(".0") for each in cells]
+            if exact
+            else in_words(cells)
         )
         columns.append(
             ["" if np.isnan(value) else word for value, word in zip(own, words, strict=True)]
