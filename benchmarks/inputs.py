@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
+from scipy.signal import lfilter
 from torch.utils.data import TensorDataset
 
 LABELS = ["a", "b", "c", "kind"]
@@ -41,6 +42,16 @@ def make_mixed_table(rows: int, towns: int = 30) -> pd.DataFrame:
         "spent": (visits * price).round(2),
     }
     return pd.DataFrame(columns)
+
+
+def make_series(hours: int) -> pd.DataFrame:
+    """Hourly demand, with a daily cycle and errors that persist."""
+    rng, hour = np.random.default_rng(0), np.arange(hours)
+    weather, errors = lfilter([0.3], [1, -0.95], rng.normal(size=(2, hours)))
+    temp = (12 + 4 * weather + 3 * np.sin(hour * np.pi / 12)).round(1)
+    demand = np.exp(4 + temp / 25 + np.sin(hour * np.pi / 12) + errors / 4).round()
+    time = pd.date_range("2024-01-01", periods=hours, freq="h")
+    return pd.DataFrame({"time": time, "temp": temp, "demand": demand})
 
 
 class Blobs(TensorDataset):

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 import vegan
 from benchmarks.common import VEGAN, cost_of, show
-from benchmarks.inputs import LABELS, Blobs, make_folder, make_mixed_table, make_table
+from benchmarks.inputs import LABELS, Blobs, make_folder, make_mixed_table, make_series, make_table
 from benchmarks.pace import Pace, bare_pace
 from vegan.io.tables import write_table
 from vegan.judging import Judge
@@ -91,6 +92,41 @@ def tables(folder: Path) -> Rows:
     yield fit_table(folder, 10_000, 160)[1]
 
 
+def questions(folder: Path) -> Rows:
+    """Given columns, rules, paths and scores, each for few rows and for many."""
+    table, smooth, series = make_mixed_table(20_000), make_table(14_000), make_series(24 * 600)
+    fitted = {
+        "mixed": vegan.fit(table[10_000:], trainer=QUIET),
+        "smooth": vegan.fit(smooth[10_000:], LABELS, trainer=QUIET),
+        "series": vegan.fit(series[: 24 * 200], ["time", "temp"], trainer=QUIET),
+    }
+    regressor = vegan.Regressor().fit(smooth[LABELS][10_000:], smooth.y0[10_000:])
+    for name, model in fitted.items():
+        model.save(folder / name)
+
+    def both(what: str, model: str, conditions: Any, **options: Any) -> Rows:
+        flags = [f"--{k}" if value is True else f"--{k}={value}" for k, value in options.items()]
+        if conditions is not None:
+            write_table(iter([conditions]), folder / "asked.csv")
+            flags.append(f"--conditions={folder}/asked.csv")
+        yield command(what, "sample", folder / model, *flags, "--out", folder / "d.parquet")
+        yield in_python(what, lambda: fitted[model].sample(conditions, **options))
+
+    for rows in (100, 10_000):
+        for name, whole in (("mixed", table), ("smooth", smooth)):
+            gaps = whole[:rows].mask(np.random.default_rng(0).random(whole[:rows].shape) < 0.3)
+            yield from both(f"fill {rows:,} {name} rows", name, gaps, given="all")
+        plan = table[["plan"]][:1]
+        yield from both(f"{10 * rows:,} rows of one class", "mixed", plan, n=10 * rows, given="all")
+        yield from both(f"{rows:,} rows by a rule", "mixed", None, rows=rows, where="age > 60")
+        hours = series[["time", "temp"]][24 * 200 :][: max(24, rows // 2)]
+        yield from both(f"200 paths of {len(hours):,} hours", "series", hours, n=200, paths=True)
+        yield in_python(f"score {rows:,} rows", lambda r=rows: fitted["mixed"].score(table[:r]))
+        yield in_python(
+            f"predict {rows:,} rows", lambda r=rows: regressor.predict(smooth[LABELS][:r])
+        )
+
+
 def million(folder: Path) -> Rows:
     yield fit_table(folder, 1_000_000)[1]
 
@@ -145,7 +181,7 @@ def beyond_memory(folder: Path) -> Rows:
 def main() -> None:
     parts = {
         each.__name__: each
-        for each in (start_up, steps, tables, million, growth, images, beyond_memory)
+        for each in (start_up, steps, tables, questions, million, growth, images, beyond_memory)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

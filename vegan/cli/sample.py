@@ -20,6 +20,7 @@ from vegan.io.tables import Form, check_table_path, read_table, write_table
 from vegan.sampling.conditions import as_frame
 from vegan.sampling.images import check_image_path, write_images
 from vegan.sampling.sampler import Sampler
+from vegan.training.process import reuse_freed_memory
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -74,6 +75,7 @@ def main(argv: list[str]) -> None:
     if options.n is not None and options.n < 1:
         raise InputError(f"--n must be at least 1, not {options.n}")
     _protect_inputs(options)
+    reuse_freed_memory()
     model, n = Sampler.load(options.model, options.generator, options.critic), options.n or 1
     schema = model.schema
     if options.rows is not None and options.quantiles:

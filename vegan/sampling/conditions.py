@@ -19,7 +19,7 @@ from vegan.errors import InputError
 from vegan.io.tables import tidy
 
 type Conditions = pd.DataFrame | Mapping[str, Any] | ArrayLike | None
-MAX_COMBINATIONS = 10_000
+MAX_COMBINATIONS, MAX_NOTICES = 10_000, 5
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,7 @@ def _plain(values: Any) -> Any:
 
 
 def warn_outside(values: Values, schema: Schema) -> None:
+    room = MAX_NOTICES
     for name, given in values.items():
         column = schema.columns[name]
         if isinstance(column, Time) and not column.is_clock:
@@ -68,7 +69,8 @@ def warn_outside(values: Values, schema: Schema) -> None:
         else:
             continue
         margin = 1e-6 * (high - low)  # a float32 may round an end outwards
-        if count := int(((given < low - margin) | (given > high + margin)).sum()):
+        if room and (count := int(((given < low - margin) | (given > high + margin)).sum())):
+            room -= 1
             log.warning(
                 "%d of %d conditions have %r outside the training range, %s; %s.",
                 *(count, len(given), name, ends, effect),

@@ -14,8 +14,8 @@ from vegan.nets.chain import ChainGenerator
 from vegan.sampling.particles import IMPOSSIBLE, Swarm, follow_chain, follow_draws
 from vegan.sampling.request import Noise, Request
 
-CHAIN_PARTICLES, OTHER_PARTICLES = (1, 32, 128, 512, 2048, 8192), (512, 512, 512, 4096, 4096)
-MAX_NEEDED = 2048  # only a broken relation earns more
+CHAIN_PARTICLES, OTHER_PARTICLES = (1, 32, 128, 512, 2048, 8192), (256, 256, 1024, 1024, 4096)
+PER_NUMBER = 8  # particles from which a covariance is estimated
 # A rare value may have a rare cause, whose absence even weights would not show. So a row gets
 # particles by its rarity, and the more so the fewer rows there are to pay for.
 MAX_RARITY, EFFORT_ROWS, LEAST_EFFORT, MOST_EFFORT = 256, 1024, 0.5, 4.0
@@ -130,7 +130,9 @@ class Filling:
             drawn = Drawn.joined([each for each, _ in results])
             uneven, rarity = torch.cat([each for _, each in results]).T
             wanted = uneven.maximum(effort * rarity.clamp(max=MAX_RARITY))
-            needed[rows] = _means(wanted, conditions[rows]).clamp(max=MAX_NEEDED)
+            needed[rows] = _means(wanted, conditions[rows]).clamp(
+                max=levels[-2]
+            )  # the last is for faults
             failed = drawn.faults >= 1
             tried.index_add_(0, conditions[rows], torch.where(failed, count, -torch.inf))
             again = (needed[rows] > count) | (failed & (tried[conditions[rows]] < HOPELESS))
@@ -140,10 +142,13 @@ class Filling:
         return Drawn.in_order(parts)
 
     def _reach(self, known: Values, solver: Solver) -> tuple[Tensor, Tensor]:
-        """How far along the chain each row gives a cell; and 2 if a blank comes first, or 1."""
+        """How far along the chain each row gives a cell, and the fewest particles that it needs."""
         rows = len(next(iter(known.values())))
         if not self._chain:
-            return torch.zeros(rows), torch.ones(rows)
+            open_labels = _any_blank({name: known[name] for name in self.schema.label_names}, rows)
+            return open_labels.int(), torch.full(
+                (rows,), PER_NUMBER * self.schema.layout.numbers
+            ).float()
         learned, blank = self.schema.table.learned, torch.full((rows,), torch.nan)
         names = [*self.schema.label_names, *(learned[c].name for c in self._chain.wiring.order)]
         present = torch.stack([~known.get(name, blank).isnan() for name in names], 1)

@@ -11,7 +11,6 @@ from vegan.columns.codecs import TableCodec
 from vegan.columns.numbers import Number
 from vegan.columns.relations import Solver, Values, taken
 from vegan.maths.conditioning import (
-    EFFECTIVE,
     condition_mixture,
     effective_count,
     systematic_resample,
@@ -21,6 +20,7 @@ from vegan.nets.chain.walk import Held, Walk
 from vegan.nets.generator import Generator
 
 PER_CHI_SQUARE = 6  # particles that a row needs, for each unit of its weights' χ²
+LEAST_EFFECTIVE = 3  # particles, for a generator whose law is unknown
 THINNING = 16  # past the last given cell, particles only serve to meet the relations
 SOLVED_WIDTH = 0.01  # of a column's scale: the interval whose mass gives a density
 IMPOSSIBLE = -60.0
@@ -138,8 +138,12 @@ def follow_draws(swarm: Swarm, generator: Generator, codec: TableCodec, labels: 
     outputs = generator(noise, labels)
     numbers = {c.name: c for c in (*codec.numbers, *codec.drawn.values()) if isinstance(c, Number)}
     drawn = {name: swarm.values[name] for name in codec.label_names if name in swarm.values}
-    draws, centres = (
-        codec.complete(each, drawn)[0] for each in (outputs, generator(0 * noise, labels))
+    draws, alike = codec.complete(outputs, drawn)[0], labels.unflatten(0, (-1, swarm.count))
+    # A particle's centre tells what its labels alone do. Equal labels share the draws' mean.
+    centres = (
+        {}
+        if (alike == alike[:, :1]).all()
+        else codec.complete(generator(0 * noise, labels), drawn)[0]
     )
     categories = (c.name for c in codec.categories if swarm.is_given(c.name))
     misses = [(draws[name] - swarm.values[name]).abs() > 0 for name in categories]
@@ -155,9 +159,9 @@ def follow_draws(swarm: Swarm, generator: Generator, codec: TableCodec, labels: 
     given = coordinates(swarm.values)
     given = given[:, 0].where(given[:, 0] == given[:, -1], math.nan)  # not what drawn labels solved
     result = condition_mixture(
-        coordinates(centres), coordinates(draws), given, log_prior, swarm.rng
+        coordinates(centres).nan_to_num(), coordinates(draws), given, log_prior, swarm.rng
     )
-    swarm.needed += swarm.count * EFFECTIVE / result.effective.float()
+    swarm.needed += swarm.count * LEAST_EFFECTIVE / result.effective.float()
     outputs = outputs[swarm.keep(result.particle[:, None])]
     outputs[:, : len(codec.numbers)] = result.values[:, : len(codec.numbers)]
     for column in sorted(codec.numbers, key=lambda column: column.distinct):
