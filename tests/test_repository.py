@@ -8,7 +8,10 @@ from pathlib import Path
 
 import nbclient
 import nbformat
+import pandas as pd
 import pytest
+
+from tests.helpers import vegan_command
 
 ROOT = Path(__file__).parent.parent
 
@@ -36,6 +39,22 @@ def test_the_map_of_the_papers_names_real_functions_and_tests():
 @pytest.mark.parametrize("name", ["relativistic.py", "own_parts.py"])
 def test_the_guide_shows_the_files_that_are_tested(name):
     assert (ROOT / "examples" / name).read_text() in (ROOT / "docs/subclassing.md").read_text()
+
+
+def test_the_tutorial_runs(here, monkeypatch):
+    monkeypatch.setattr("vegan.models.table_recipes._growth", lambda *_, **__: 0.05)  # short fits
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs/index.md").read_text(), re.S)
+    names = {}
+    for language, code in blocks:
+        if language == "python":
+            exec(code, names)
+        for line in code.splitlines() * (language == "sh"):
+            vegan_command(line.removeprefix("vegan "))
+    assert list(pd.read_csv("bands.csv"))[-3:] == ["quantile", "bp", "progression"]
+    assert pd.read_csv("worst.csv").bmi.mean() > names["patients"].bmi.mean() + 1
+    assert pd.read_csv("older.csv").eval("age > 60 and bp < 90").sum() == 100
+    assert names["scenarios"].path.nunique() == 200
+    assert names["regressor"].score(names["X"][400:], names["y"][400:]) > 0.3
 
 
 @pytest.mark.parametrize("name", ["table", "gold", "new_gan"])
