@@ -67,7 +67,8 @@ def test_dates_written_as_whole_numbers_are_dates(days):
 
 @pytest.mark.parametrize("members", [1, 3, 4])
 def test_scored_rows_move_no_scaler_and_tighten_no_limit(members):
-    frame = noise(500, "xy").assign(z=lambda rows: rows.y.abs() + 7)
+    frame = noise(500, "xy").assign(y=lambda rows: rows.y + rows.index * 1e-5)  # no row repeats
+    frame["z"] = frame.y.abs() + 7
     first = prepared(frame, "x", members)
     scored = torch.cat(first.split.test).numpy()
     assert len(set(scored)) >= 50
@@ -85,3 +86,14 @@ def test_a_model_of_an_earlier_release_keeps_its_split(days):
     table = Table(days, ["date", "temp"])
     table.read(dataclasses.replace(Table(days, ["date", "temp"]).source.schema, plain_split=True))
     assert table.prepare(Needs(4, True)).split.test[1][:4].tolist() == [241, 332, 81, 114]
+
+
+def test_copies_stay_together_where_their_label_is_common():
+    keys, frame = np.arange(600) % 300, noise(300, "abcd")
+    frame["a"] = (frame.a + np.arange(300) * 1e-5).clip(lower=0)
+    assert_apart(prepared(frame.iloc[keys], "a"), keys)
+
+
+def test_one_date_that_has_most_rows_makes_no_blocks():
+    dates = pd.to_datetime([0] * 300 + [*range(1, 9)], unit="D", origin="2020-01-01")
+    assert not prepared(noise(308, "y").assign(date=dates), "date").source.forecasts

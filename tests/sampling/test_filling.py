@@ -159,7 +159,7 @@ def test_an_impossible_condition_is_named_with_its_row(orders, given, cause, cap
 
 
 def test_a_misspelt_label_is_not_drawn_unremarked(orders, caplog):
-    with pytest.raises(vegan.InputError, match="did you mean 'shp'"):
+    with pytest.raises(vegan.InputError, match="'shp'; did you mean 'ship'"):
         orders.sample({"shp": 0})
     orders.sample({"shp": 0, "home": "own"})
     assert "lack ship, which will be drawn. The model has no column shp" in caplog.text
@@ -216,3 +216,51 @@ def test_a_model_shows_its_columns_and_relations_as_text(orders, days):
     page = fit_table(days.rename(columns={"sky": "<sky>"}), "date", steps=1)._repr_html_()
     assert "&lt;sky&gt;" in page
     assert "2020-01-01 to 2021-02-03" in page
+
+
+@pytest.mark.parametrize("trained", ["%d/%m/%Y", "%Y%m%d", None])
+@pytest.mark.parametrize("labels", [None, "when"])
+def test_filled_dates_take_the_form_of_the_given_ones(trained, labels):
+    days = pd.Series(pd.date_range("2020-01-01", "2020-02-28")).repeat(5)
+    written = days.dt.strftime(trained) if trained else days
+    frame = pd.DataFrame({"when": written.astype(int) if trained == "%Y%m%d" else written})
+    model = fit_table(frame.assign(x=np.arange(len(days)) % 7), labels, steps=2)
+    for cell, read in (
+        (pd.Timestamp("2020-01-20"), pd.Series),
+        ("2020-01-20", lambda cells: pd.to_datetime(cells, format="%Y-%m-%d")),
+        (20200120, lambda cells: pd.to_datetime(cells.astype(str), format="%Y%m%d")),
+        (43850, lambda cells: pd.to_datetime(cells, unit="D", origin="1899-12-30")),
+    ):
+        filled = model.sample(pd.DataFrame({"when": [cell, *[None] * 50], "x": 1}), given="all")
+        assert filled.when[0] == cell
+        assert read(filled.when).between("2020-01-01", "2020-02-28").all()
+    assert len(model.sample(rows=5, where="when >= '2020-02-01'")) == 5
+
+
+def test_the_training_tables_codes_are_gaps_too(days, tmp_path):
+    days = days.drop(columns="date")
+    days.loc[::4, "load"], days.loc[1::4, "sky"] = -999, "?"
+    fit_table(days, "temp", missing=[-999, "?"]).save(tmp_path)
+    model = vegan.load(tmp_path)
+    filled = model.sample(days[:40], given="all")
+    assert filled.load.min() > 0
+    assert set(filled.sky) == {"clear", "grey"}
+    assert model.score(days)["error/load"] < 150
+
+
+def test_a_joint_generator_takes_outputs_that_a_relation_blanks():
+    frame = orders_frame()[["town", "home", "unit", "rent"]]
+    model = fit_table(frame, "town", model=vegan.VECGAN(generator="EnsembleGenerator"))
+    draws = model.sample({"town": "Sud", "unit": 20.0}, 50)
+    assert (draws.rent.isna() == (draws.home == "own")).all()
+    assert set(model.sample({"town": "Sud", "rent": 900}, 50).home) == {"rent"}
+
+
+def test_means_hold_a_given_output(model):
+    means = model.means({"x": 0, "y": 2.0, "fault": False}, 500)
+    assert means[["y", "z"]].to_numpy()[0] == pytest.approx([2, 1.4], abs=0.15)
+
+
+def test_a_rule_that_one_row_cannot_meet_names_it(model):
+    with pytest.raises(vegan.InputError, match="for data row 2"):
+        model.sample({"x": [0, 0], "y": [1, -1]}, where="y > 0")

@@ -152,3 +152,12 @@ def test_totals_over_windows_are_scored(model):
     assert scores["windows"] == 60
     assert scores["total_coverage90"] == pytest.approx(0.9, abs=0.1)
     assert scores["independent_total_coverage90"] < scores["total_coverage90"] - 0.1
+
+
+def test_a_forecast_of_one_date_is_no_excuse_for_its_faults():
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2020-01-01", periods=13, freq="MS").repeat(100)
+    frame = pd.DataFrame({"month": months, "y": rng.normal(size=1300)})
+    scores = fit_table(frame[:1200], "month").score(frame[1200:].assign(y=frame.y + 50))
+    assert scores["verdict"] == "no"
+    assert any("too narrow" in each for each in scores["cautions"])

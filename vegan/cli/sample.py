@@ -137,7 +137,7 @@ def _conditions(options: argparse.Namespace, schema: Schema) -> pd.DataFrame:
         name, equals, value = pair.partition("=")
         if not equals:
             raise InputError(f"--label takes NAME=VALUE, not {pair!r}")
-        name = find_column(name.strip(), schema.columns)
+        name = find_column(name.strip(), [*schema.label_names, *(c.name for c in schema.outputs)])
         if name in cells:
             raise InputError(
                 f"--label gives {name!r} twice; for several conditions use --conditions"

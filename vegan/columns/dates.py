@@ -12,11 +12,22 @@ from pandas.tseries.api import guess_datetime_format
 from torch import Tensor
 
 from vegan.columns.numbers import Number, holds_whole_numbers, precise
-from vegan.columns.times import CLOCK, COMPACT_DATES, DAY, YEAR, ZONE, DateOrder, as_seconds, spelt
+from vegan.columns.times import (
+    CLOCK,
+    COMPACT_DATES,
+    DAY,
+    SERIALS,
+    YEAR,
+    ZONE,
+    DateOrder,
+    as_seconds,
+    spelt,
+)
 from vegan.maths.knots import FREQUENT
 
 type Part = Literal["weekday", "day", "month", "year"]
 COMPACT, MONTH = "%Y%m%d", YEAR / 12
+SERIAL_OF_1970 = 25_569
 # Forms that pandas does not guess.
 RARE_FORMS = "%d-%b-%y", "%d %b %y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%I:%M %p", "%I:%M:%S %p"
 
@@ -77,6 +88,15 @@ class Date(Number):
         elif self.form:
             times = times.dt.strftime(self.form)
         return times.astype(dtype).array.take(places, allow_fill=True)
+
+
+def written_like(examples: pd.Series, order: DateOrder, seconds: np.ndarray) -> Any:
+    """These times in the type and the form of some others."""
+    if pd.api.types.is_any_real_numeric_dtype(examples):
+        if examples.between(*SERIALS).all():
+            return seconds / DAY + SERIAL_OF_1970
+        examples = examples.astype("Int64")
+    return Date.from_times("", examples, as_seconds(examples, order)[1]).typed(seconds)
 
 
 def holds_compact_dates(column: pd.Series) -> bool:

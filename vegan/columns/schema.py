@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from vegan.columns.cells import numbers_from_text
 from vegan.columns.codecs import Codec, ImageCodec, TableCodec
 from vegan.columns.dates import holds_compact_dates
 from vegan.columns.kinds import (
@@ -29,6 +30,7 @@ from vegan.columns.kinds import (
     read_column,
 )
 from vegan.columns.limits import MAX_COLUMNS
+from vegan.columns.missing import blank_out
 from vegan.columns.numbers import holds_whole_numbers
 from vegan.columns.relations import RELATIONS, Relation, Values, find_relations
 from vegan.columns.seasons import without_false_season
@@ -54,6 +56,7 @@ class Schema:
     Attributes:
         image: Channels, height and width.
         relations: What holds in every row of a table, in the order in which it is applied.
+        missing_codes: What the user said stands for a missing value.
         plain_split: Whether its model held out single rows, as models of formats 1 and 2 did.
     """
 
@@ -61,6 +64,7 @@ class Schema:
     outputs: Sequence[Output] = dataclasses.field(default_factory=list)
     image: Sequence[int] | None = None
     relations: Sequence[Relation] = dataclasses.field(default_factory=list)
+    missing_codes: Sequence[str] = dataclasses.field(default=(), compare=False)
     plain_split: bool = dataclasses.field(default=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -146,14 +150,20 @@ class Schema:
             return [KINDS[column["kind"]](**column["fields"]) for column in plain[key]]
 
         labels, outputs, relations = map(columns, ("labels", "outputs", "relations"))
-        return cls(labels, outputs, plain["image"], relations, plain["plain_split"])
+        return cls(
+            labels, outputs, plain["image"], relations, plain["missing_codes"], plain["plain_split"]
+        )
 
     def to_plain(self) -> dict[str, Any]:
         def columns(listed: Sequence[Any]) -> list[dict[str, Any]]:
             return [{"kind": type(c).__name__, "fields": dataclasses.asdict(c)} for c in listed]
 
         plain = {key: columns(getattr(self, key)) for key in ("labels", "outputs", "relations")}
-        return plain | {"image": self.image and list(self.image), "plain_split": self.plain_split}
+        return plain | {
+            "image": self.image and list(self.image),
+            "missing_codes": list(self.missing_codes),
+            "plain_split": self.plain_split,
+        }
 
     @property
     def label_names(self) -> list[str]:
@@ -235,6 +245,12 @@ class Schema:
 
     def read_labels(self, frame: pd.DataFrame) -> Values:
         return {column.name: read_column(column, frame) for column in self.shown_labels.values()}
+
+    def with_blanks(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """With the training table's codes for a missing value read as such."""
+        if not self.missing_codes:
+            return frame
+        return numbers_from_text(blank_out(frame, self.missing_codes), self.text_names)
 
     def read_values(self, frame: pd.DataFrame) -> Values:
         """The exact values of all the `columns`."""

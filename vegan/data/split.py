@@ -81,7 +81,7 @@ def _group_order(groups: Groups, rng: torch.Generator) -> Tensor:
         return torch.arange(len(sizes))
     order = torch.randperm(len(sizes), generator=rng)
     if groups.kind == "blocks":  # a forecast starts from the latest
-        return order[order != len(sizes) - 1]
+        order = order[order != len(sizes) - 1]
     # Without a group that holds most of the rows, little would be left.
     return order[order != sizes.argmax()] if 2 * sizes.max() > len(groups.ids) else order
 

@@ -174,9 +174,10 @@ class Table(FileDataModule):
         ids = None if self.ids is None else _found(self.ids, frame)
         if stray := set(ids or ()) - set(outputs):
             raise InputError(f"column {stray.pop()!r}: only an output can be an ID")
-        return Schema.infer(
+        schema = Schema.infer(
             frame, labels, outputs, categories, periods, self.class_labels, self.date_order, ids
         )
+        return replace(schema, missing_codes=self.missing)
 
     def _groups(self, frame: pd.DataFrame, schema: Schema) -> Groups | None:
         if self.split_by is None:

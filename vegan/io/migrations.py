@@ -60,7 +60,7 @@ def _networks_and_columns_to_3(networks: dict[str, Any], schema: dict[str, Any])
             fields["decimals"] = 0 if fields.pop("whole") else None
         elif column["kind"] == "Category":
             fields["dtype"] = "category" if fields.pop("categorical") else None
-    schema["relations"], schema["plain_split"] = [], True
+    schema |= {"relations": [], "missing_codes": [], "plain_split": True}
 
 
 def _state_to_3(state: dict[str, Any]) -> dict[str, Any]:

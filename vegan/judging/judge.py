@@ -84,8 +84,7 @@ def _table_page(
     if data.source.forecasts and data.source.test is None and isinstance(datamodule, Table):
         from vegan.training.backtest import backtest
 
-        progress = model.trainer.progress_bar_callback is not None
-        forecast = backtest(model, datamodule, sampler.training["steps"], progress)
+        forecast = backtest(model, datamodule, sampler.training["steps"])
     evidence = weigh(trial_of(sampler, data, forecast))
     metrics |= evidence.metrics
     if isinstance(datamodule, Synthetic):

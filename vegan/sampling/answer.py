@@ -64,17 +64,17 @@ class Answer:
                 yield self.where.draw(asked, partial(self._attempt, keys))
             else:
                 first = int(rows[0]) * self.n + start
-                yield self._draw(
+                yield self.draw(
                     asked, keys, self.paths and self.paths.of(slice(first, first + len(asked)))
                 )
 
-    def _draw(self, asked: Tensor, keys: tuple, noise: Noise | None = None) -> Drawn:
+    def draw(self, asked: Tensor, keys: tuple, noise: Noise | None = None) -> Drawn:
         drawn = self.filling.draw(self.question.taken(asked), len(asked), *keys, noise=noise)
         self.question.note_faults(asked, drawn)
         return drawn
 
     def _attempt(self, keys: tuple, asked: Tensor, turn: int) -> tuple[Drawn, pd.DataFrame]:
-        drawn = self._draw(asked, (*keys, turn))
+        drawn = self.draw(asked, (*keys, turn))
         return drawn, self._present(asked, drawn, 0)
 
     def _present(self, asked: Tensor, drawn: Drawn, first: int) -> Any:

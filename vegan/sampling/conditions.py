@@ -62,7 +62,7 @@ def warn_outside(values: Values, schema: Schema) -> None:
         column = schema.columns[name]
         if isinstance(column, Time) and not column.is_clock:
             low, high, ends = column.start, column.end, column.range
-            effect = "the trend is held at its nearest level there, and later dates get wider bands"
+            effect = "the trend is held at its nearest level there"
         elif isinstance(column, Number) and not isinstance(column, Date):
             low, high, ends = column.low, column.high, f"{column.low:g} to {column.high:g}"
             effect = "their draws are extrapolated"
@@ -77,14 +77,14 @@ def warn_outside(values: Values, schema: Schema) -> None:
             )
 
 
-def carried(frame: pd.DataFrame, drawn: list[str]) -> pd.DataFrame:
+def carried(frame: pd.DataFrame, drawn: list[str], warn: bool = True) -> pd.DataFrame:
     """The conditions' columns, renamed where they would clash with those drawn."""
     taken, names = {*frame.columns, *drawn}, {}
     for name in frame.columns.intersection(drawn):
         names[name] = name
         while names[name] in taken:
             names[name] += "_given"
-    if names:
+    if names and warn:
         old, new = next(iter(names.items()))
         log.warning(
             "The conditions have columns named like the draws; they are kept, %r as %r. "

@@ -145,8 +145,12 @@ def follow_draws(swarm: Swarm, generator: Generator, codec: TableCodec, labels: 
         if (alike == alike[:, :1]).all()
         else codec.complete(generator(0 * noise, labels), drawn)[0]
     )
-    categories = (c.name for c in codec.categories if swarm.is_given(c.name))
-    misses = [(draws[name] - swarm.values[name]).abs() > 0 for name in categories]
+    given_names = [name for name in codec.drawn if swarm.is_given(name)]
+    misses = [draws[name].isnan() & ~swarm.values[name].isnan() for name in given_names]
+    misses += [(draws[k] - swarm.values[k]).abs() > 0 for k in given_names if k not in numbers]
+    # A relation may blank a number, which the other particles of its row still need.
+    raw = codec.learned_values(outputs)
+    draws = {k: each.where(~each.isnan(), raw.get(k, each)) for k, each in draws.items()}
     log_prior = IMPOSSIBLE * sum(misses, torch.zeros(len(labels))).view(-1, swarm.count)
     if not numbers:
         return outputs[swarm.resample(log_prior, 1)]
@@ -159,7 +163,11 @@ def follow_draws(swarm: Swarm, generator: Generator, codec: TableCodec, labels: 
     given = coordinates(swarm.values)
     given = given[:, 0].where(given[:, 0] == given[:, -1], math.nan)  # not what drawn labels solved
     result = condition_mixture(
-        coordinates(centres).nan_to_num(), coordinates(draws), given, log_prior, swarm.rng
+        coordinates(centres).nan_to_num(),
+        coordinates(draws).nan_to_num(),
+        given,
+        log_prior,
+        swarm.rng,
     )
     swarm.needed += swarm.count * LEAST_EFFECTIVE / result.effective.float()
     outputs = outputs[swarm.keep(result.particle[:, None])]

@@ -11,9 +11,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from vegan.columns.kinds import Category, Number, find_column, read_column
+from vegan.columns.dates import written_like
+from vegan.columns.kinds import Category, Date, Number, find_column, read_column
 from vegan.columns.relations import taken
 from vegan.columns.schema import Schema
+from vegan.columns.times import Time
 from vegan.errors import InputError, suggest
 from vegan.sampling.conditions import Conditions, as_frame, carried, warn_outside
 from vegan.sampling.filling import Drawn
@@ -52,6 +54,8 @@ class Question:
         held = _held_outputs(schema, frame, "all" if given is None and single else given)
         columns = _present(schema.label_names, frame) | held
         _check_labels(schema, frame, columns)
+        if schema.missing_codes:
+            frame = frame.assign(**schema.with_blanks(frame[list(columns.values())]))
         free = [name for name in schema.codec.names if name not in held.values()]
         question = cls(schema, carried(frame, free), columns, {})
         for name, column in schema.columns.items():
@@ -68,8 +72,11 @@ class Question:
 
     @property
     def gives_labels_alone(self) -> bool:
-        whole = not any(each.isnan().any() for each in self.values.values())
-        return whole and len(self.values) == len(self.schema.label_names)
+        return not (self.holds_outputs or any(each.isnan().any() for each in self.values.values()))
+
+    @property
+    def holds_outputs(self) -> bool:
+        return len(self.values) > len(self.schema.label_names)
 
     @property
     def fixed(self) -> set[str]:
@@ -144,6 +151,9 @@ class Question:
         given, every = shown[self.columns[name]], self.frame[self.columns[name]]
         if not every.hasnans:
             return given
+        if isinstance(column := self.schema.columns.get(name), Date | Time) and every.notna().any():
+            seconds = read_column(column, drawn.to_frame(name), missing=True).numpy()
+            drawn = pd.Series(written_like(every.dropna(), column.order, seconds))
         merged, cells = (
             given.astype(object).where(given.notna(), drawn.astype(object)),
             every.dropna(),
@@ -183,9 +193,17 @@ def _check_labels(schema: Schema, frame: pd.DataFrame, columns: dict[str, str]) 
     absent = [name for name in schema.label_names if name not in columns]
     if not (absent and len(frame.columns)):
         return
-    if not columns:
-        find_column(absent[0], frame.columns)
     strangers = set(frame.columns) - {*columns.values(), *schema.codec.names}
+    if not columns:
+        first = frame.columns[0]
+        hint = (
+            f"name {first!r} in --given"
+            if first not in strangers
+            else suggest(first, schema.columns)
+        )
+        raise InputError(
+            f"the conditions give no label, and start with the column {first!r}; {hint}"
+        )
     if strangers:
         log.warning(
             "The conditions lack %s, which will be drawn. The model has no column %s.",

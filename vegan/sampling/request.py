@@ -39,6 +39,13 @@ class Noise(NamedTuple):
         return Noise(self.own[rows], self.members[rows], drift)
 
 
+def even_noise(generator: Generator, n: int) -> Noise:
+    """n draws that cover the noise's law more evenly than chance would, for each member in turn."""
+    sobol = torch.quasirandom.SobolEngine(generator.latent, scramble=True, seed=0)
+    own = torch.special.ndtri(sobol.draw(n).clamp(1e-6, 1 - 1e-6))
+    return Noise(own, torch.arange(n) * generator.members // n)
+
+
 @dataclass
 class Request:
     """

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from vegan.columns.codecs import ROWS_PER_PASS
-from vegan.columns.kinds import Number
+from vegan.columns.kinds import Date, Number
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.io import model_file
@@ -28,7 +28,7 @@ from vegan.sampling.filling import Drawn, Filling
 from vegan.sampling.paths import path_noise
 from vegan.sampling.question import Given, Question
 from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
-from vegan.sampling.request import Noise, Request
+from vegan.sampling.request import Request, even_noise
 from vegan.sampling.timeline import Timeline
 from vegan.sampling.where import Where
 
@@ -123,7 +123,7 @@ class Sampler:
             )
         if paths:
             parts = self.schema, self.generator, self.timeline, question.values
-            answer.paths = path_noise(*parts, max(n, 1), stream(int(seed), "paths"))
+            answer.paths = path_noise(*parts, n, stream(int(seed), "paths"))
         else:
             self._say_independent(question)
         yield from answer.parts(int(seed))
@@ -151,7 +151,7 @@ class Sampler:
         if skipped := ", ".join(column.name for column in outputs if column not in numbers):
             log.warning("Only numbers and dates have quantiles, so %s is left out.", skipped)
         answer, bands = self._answer(question, n, rejection, where, blanks=False), []
-        size = max(1, ROWS_PER_PASS // max(n, 1))
+        size = max(1, ROWS_PER_PASS // n)
         for place, asked in enumerate(torch.arange(len(frame)).split(size)):
             drawn = Drawn.joined(list(answer.draws(asked, (int(seed), place))))
             values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
@@ -162,33 +162,31 @@ class Sampler:
         table = pd.DataFrame({column.name: column.typed(each) for column, each in columns})
         level = "quantile" if "quantile" not in table else "quantile_level"
         table.insert(0, level, np.tile(levels, len(frame)))
-        shown = carried(frame, list(table.columns)).loc[frame.index.repeat(len(levels))]
+        shown = carried(frame, list(table.columns), warn=False).loc[frame.index.repeat(len(levels))]
         return pd.concat([shown.reset_index(drop=True), table], axis=1)
 
-    def means(self, conditions: Conditions, n: int = 128) -> pd.DataFrame:
+    def means(self, conditions: Conditions, n: int = 128, *, given: Given = None) -> pd.DataFrame:
         """Each number's mean at each condition.
 
-        All conditions share one evenly spread noise, so a mean depends on its labels alone.
+        Conditions that give every label and no output share one evenly spread noise, so that their
+        means depend on their labels alone.
         """
-        question, generator = Question.read(self.schema, conditions, (), warn=False), self.generator
-        sobol = torch.quasirandom.SobolEngine(generator.latent, scramble=True, seed=0)
-        own = torch.special.ndtri(sobol.draw(-(-n // generator.members)).clamp(1e-6, 1 - 1e-6))
-        each, own = len(own), own.repeat(generator.members, 1)
-        filling = self._answer(question, n, None, None, blanks=False).filling
-        filling.request.mends, filling.request.timeline = False, None
-        names, parts = [c.name for c in self.schema.outputs if type(c) is Number], []
-        for place, rows, *_ in passes(
-            torch.arange(len(question.frame)), 1, max(1, ROWS_PER_PASS // n)
+        question = Question.read(self.schema, conditions, given, warn=False)
+        answer = self._answer(question, n, None, None, blanks=False)
+        answer.filling.request.mends, answer.filling.request.timeline = False, None
+        noise = None if question.holds_outputs else even_noise(self.generator, n)
+        numbers, parts = [c for c in self.schema.outputs if isinstance(c, Number)], []
+        if not numbers:
+            raise InputError("means need an output that is a number; sample draws instead")
+        for place, rows in enumerate(
+            torch.arange(len(question.frame)).split(max(1, ROWS_PER_PASS // n))
         ):
-            asked, turns = (
-                rows.repeat_interleave(len(own)),
-                torch.arange(len(own)).repeat(len(rows)),
-            )
-            noise = Noise(own[turns], turns // each)
-            drawn = filling.draw(question.taken(asked), len(asked), "means", place, noise=noise)
+            asked, turns = rows.repeat_interleave(n), torch.arange(n).repeat(len(rows))
+            drawn = answer.draw(asked, ("means", place), noise and noise.of(turns))
             values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
-            parts.append({k: values[k].view(len(rows), -1).nanmean(1).numpy() for k in names})
-        return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+            parts.append(torch.stack([values[c.name].view(-1, n).nanmean(1) for c in numbers]))
+        means = zip(numbers, torch.cat(parts, 1).numpy(), strict=True)
+        return pd.DataFrame({c.name: c.typed(v) if isinstance(c, Date) else v for c, v in means})
 
     def score(self, frame: pd.DataFrame, train: pd.DataFrame | None = None) -> dict[str, Any]:
         """The figures of `metrics.json`, on rows that the model did not learn from.
@@ -298,11 +296,13 @@ class Sampler:
     def _answer(
         self, question: Question, n: int, level: float | None, where: str | None, blanks: bool
     ) -> Answer:
+        if n < 1:
+            raise InputError(f"n must be at least 1, not {n}")
         if where and self.schema.image:
             raise InputError("where is for tables; give an image's labels as conditions")
         labels = Filling(self.label_model.request()) if self.label_model else None
         filling = Filling(self.request(level, blanks), labels)
-        return Answer(question, filling, n, Where(self.schema, where) if where else None)
+        return Answer(question, filling, n, Where(where, question) if where else None)
 
     def _finish(self, answer: Answer) -> None:
         request = answer.filling.request

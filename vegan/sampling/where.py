@@ -1,5 +1,6 @@
 """Keeping only the draws that meet a user's expression."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,21 +9,21 @@ import torch
 from torch import Tensor
 
 from vegan.columns.kinds import Date
-from vegan.columns.schema import Schema
 from vegan.columns.times import DAY, Time
 from vegan.errors import InputError
 from vegan.sampling.filling import Drawn
+from vegan.sampling.question import Question
 
-MAX_ROWS = 32_768  # in one round
-FEWEST_TRIES, LEAST_RATE = 60_000, 2e-4
+MAX_ROWS, FEWEST_TRIES, LEAST_PASSES = 32_768, 60_000, 12
+DEARER = 16  # a draw with given outputs, for which fewer tries are made
 
 
 @dataclass
 class Where:
     """One request's expression, for `DataFrame.eval`, with its tally."""
 
-    schema: Schema
     expression: str
+    question: Question
     tried: int = 0
     passed: int = 0
 
@@ -39,6 +40,7 @@ class Where:
             attempt: From conditions and a round's number to a draw for each, with their table.
         """
         waiting, count, tried, passed = torch.arange(len(asked)), 1, 0, 0
+        cost = DEARER if self.question.holds_outputs else 1
         parts: list[tuple[Tensor, Drawn]] = []
         while len(waiting):
             drawn, table = attempt(asked[waiting].repeat_interleave(count), len(parts))
@@ -48,27 +50,31 @@ class Where:
             met, first = passes.view(-1, count).max(1)
             parts.append((waiting[met], drawn.of((first + count * torch.arange(len(met)))[met])))
             waiting = waiting[~met]
-            if len(waiting) and tried >= FEWEST_TRIES:
+            if len(waiting) and cost * tried >= FEWEST_TRIES:
                 self._refuse_if_hopeless(tried, passed, asked[waiting])
                 tried = passed = 0
             wanted = 1 / passes.float().mean().item() if passes.any() else 8 * count
-            count = max(1, min(round(wanted), MAX_ROWS // max(1, len(waiting))))
+            count = max(1, min(round(wanted), MAX_ROWS // cost // max(1, len(waiting))))
         return Drawn.in_order(parts)
 
     def _refuse_if_hopeless(self, tried: int, passed: int, conditions: Tensor) -> None:
-        if passed < LEAST_RATE * tried:
-            row = f" for data row {int(conditions[0]) + 1}" * (self.passed > passed)
+        if passed < LEAST_PASSES:
+            row = f" for data row {int(conditions[0]) + 1}" * (len(self.question.frame) > 1)
             raise InputError(
                 f"almost nothing passes {self.expression!r}{row}: {passed:,} of {tried:,} draws; "
                 "loosen it, or give a column's value as a condition"
             )
 
     def _passes(self, table: pd.DataFrame, drawn: Drawn) -> Tensor:
-        """Dates that are written as text are compared as dates."""
-        dates = [c for c in self.schema.columns.values() if isinstance(c, Date | Time)]
-        dates = [c for c in dates if c.name in table and table[c.name].dtype in ("str", "object")]
+        """Dates are compared as dates on the local clock. Whole numbers may stay numbers."""
+        quoted, columns = (
+            re.search(r"""["']\d{4}-\d""", self.expression),
+            self.question.schema.columns,
+        )
+        dates = [c for c in columns.values() if isinstance(c, Date | Time) and c.name in table]
+        dates = [c for c in dates if quoted or not pd.api.types.is_numeric_dtype(table[c.name])]
         if dates:
-            values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
+            values = self.question.schema.table.complete(drawn.outputs, drawn.values)[0]
             seconds = {c.name: values[c.name] for c in dates}
             dated = {k: v for k, v in seconds.items() if ((v < 0) | (v >= DAY)).any()}
             table = table.assign(
@@ -80,6 +86,7 @@ class Where:
             raise InputError(
                 f"cannot evaluate {self.expression!r}: {error}; put a name with spaces in backticks"
             ) from None
-        if not (isinstance(result, pd.Series) and pd.api.types.is_bool_dtype(result)):
+        whole = isinstance(result, pd.Series) and result.index.equals(table.index)
+        if not (whole and pd.api.types.is_bool_dtype(result)):
             raise InputError(f"{self.expression!r} must be true or false for each row")
         return torch.tensor(result.fillna(False).to_numpy(bool))

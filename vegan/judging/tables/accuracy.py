@@ -106,7 +106,9 @@ def _allow_for_persistence(
         )
     for name, spread in pd.DataFrame(figures).std().items():
         if (key := f"{name}_error") in result.metrics:
-            result.metrics[key] = max(result.metrics[key], spread)
+            # A fault would widen the stretches' own error, and so excuse itself.
+            claimed = name.startswith("gain") and result.metrics[name] > 0
+            result.metrics[key] = max(result.metrics[key], spread) if claimed else spread
 
 
 def label_importance(trial: Trial) -> dict[str, tuple[float, float]]:

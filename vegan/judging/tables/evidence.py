@@ -92,7 +92,7 @@ def evidence_of(sampler: Sampler, frame: pd.DataFrame, train: pd.DataFrame | Non
             raise InputError(f"score takes a DataFrame, not {type(table).__name__}")
         table = tidy(table)
         table = table[[find_column(name, table.columns) for name in schema.columns]]
-        table = table.set_axis(list(schema.columns), axis=1)
+        table = schema.with_blanks(table.set_axis(list(schema.columns), axis=1))
         return usable_rows(table, schema.label_names, list(schema.table.drawn), False)[0]
 
     return weigh(frame_trial(sampler, usable(frame), None if train is None else usable(train)))

@@ -120,7 +120,9 @@ def _member_folds(sampler: Sampler, data: PreparedData, held: list[Tensor]) -> l
 
 
 def _stretches(times: Tensor) -> Tensor:
-    return torch.searchsorted(times.sort().values, times) * STRETCHES // len(times)
+    """With few dates, the rows of each count one by one."""
+    stretches = torch.searchsorted(times.sort().values, times) * STRETCHES // len(times)
+    return stretches if 2 * len(stretches.unique()) >= STRETCHES else times.argsort().argsort()
 
 
 def _series(sampler: Sampler) -> list[str] | None:

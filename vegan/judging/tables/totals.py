@@ -7,7 +7,7 @@ import torch
 from vegan.columns.kinds import Date
 from vegan.columns.times import DAY, WEEK, YEAR
 from vegan.judging.tables.accuracy import Accuracy
-from vegan.judging.tables.trial import Trial, count, mean_and_error
+from vegan.judging.tables.trial import Trial, count
 from vegan.maths.scores import rank_levels
 from vegan.maths.seeds import stream
 from vegan.sampling.timeline import moments, series_of
@@ -47,16 +47,14 @@ def score_totals(trial: Trial, accuracy: Accuracy) -> Totals | None:
     paths, alone = (
         ((rank_levels(each, sums[0], rng) - 0.5).abs() <= 0.45).double() for each in sums[1:]
     )
-    clusters = torch.zeros_like(windows).scatter_(0, ids, accuracy.clusters)
-    coverage, error = mean_and_error(paths.mean(1), clusters)
     # What happened is one path, so its figure varies as those of the drawn paths do.
     levels = (sums[1].argsort(1).argsort(1) + 0.5) / drawn.shape[1]
-    error = max(error, ((levels - 0.5).abs() <= 0.45).double().mean((0, 2)).std().item())
+    error = ((levels - 0.5).abs() <= 0.45).double().mean((0, 2)).std().item()
     return Totals(
         window,
         {
             "windows": len(windows),
-            "total_coverage90": coverage,
+            "total_coverage90": paths.mean().item(),
             "total_coverage90_error": max(error, 0.3 / len(windows) ** 0.5),
             "independent_total_coverage90": alone.mean().item(),
         },

@@ -94,9 +94,11 @@ def mean_and_error(values: Tensor, clusters: Tensor) -> tuple[float, float]:
     """The standard error allows for rows of a cluster erring alike."""
     ids = clusters.unique(return_inverse=True)[1]
     sums = ids.bincount((values - values.mean()).double())
-    if len(sums) < 2:
-        return values.mean().item(), torch.inf
-    return values.mean().item(), (sums.var() * len(sums)).sqrt().item() / len(values)
+    if len(sums) < 2:  # one cluster would excuse any fault
+        sums = values - values.mean()
+    return values.mean().item(), (sums.var() * len(sums)).sqrt().nan_to_num(torch.inf).item() / len(
+        values
+    )
 
 
 def drawing(sampler: Sampler, member: int | None = None) -> Draw:
