@@ -7,28 +7,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from vegan.columns.codecs import ROWS_PER_PASS
-from vegan.columns.kinds import Date, Number
 from vegan.columns.schema import Schema
 from vegan.errors import InputError
 from vegan.io import model_file
 from vegan.maths.seeds import stream
 from vegan.nets.catalogue import NetworkConfig
 from vegan.nets.generator import Generator
-from vegan.sampling import summary
+from vegan.sampling import statistics, summary
 from vegan.sampling.answer import Answer, passes
-from vegan.sampling.conditions import Conditions, carried
+from vegan.sampling.conditions import Conditions
 from vegan.sampling.export import export_onnx
-from vegan.sampling.filling import Drawn, Filling
+from vegan.sampling.filling import Filling
 from vegan.sampling.paths import path_noise
 from vegan.sampling.question import Given, Question
 from vegan.sampling.rejection import Rejection, Rejector, VicinalRejector
-from vegan.sampling.request import Request, even_noise
+from vegan.sampling.request import Request
 from vegan.sampling.timeline import Timeline
 from vegan.sampling.where import Where
 
@@ -141,29 +138,11 @@ class Sampler:
         where: str | None = None,
     ) -> pd.DataFrame:
         """A row for each condition and level, with each number's quantile among n draws."""
-        if not len(levels) or not all(0 < level < 1 for level in levels):
-            raise InputError(f"quantiles lie between 0 and 1, unlike {list(levels)}")
         question = Question.read(self.schema, conditions, given)
-        frame, fixed = question.frame, question.fixed
-        outputs = [column for column in self.schema.outputs if column.name not in fixed]
-        if not (numbers := [column for column in outputs if isinstance(column, Number)]):
-            raise InputError("quantiles need an output that is a number; sample draws instead")
-        if skipped := ", ".join(column.name for column in outputs if column not in numbers):
-            log.warning("Only numbers and dates have quantiles, so %s is left out.", skipped)
-        answer, bands = self._answer(question, n, rejection, where, blanks=False), []
-        size = max(1, ROWS_PER_PASS // n)
-        for place, asked in enumerate(torch.arange(len(frame)).split(size)):
-            drawn = Drawn.joined(list(answer.draws(asked, (int(seed), place))))
-            values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
-            draws = torch.stack([values[column.name] for column in numbers]).unflatten(1, (-1, n))
-            bands.append(_quantiles(draws, levels).flatten(1))
+        answer = self._answer(question, n, rejection, where, blanks=False)
+        table = statistics.quantiles(answer, levels, int(seed))
         self._finish(answer)
-        columns = zip(numbers, torch.cat(bands, 1).numpy(), strict=True)
-        table = pd.DataFrame({column.name: column.typed(each) for column, each in columns})
-        level = "quantile" if "quantile" not in table else "quantile_level"
-        table.insert(0, level, np.tile(levels, len(frame)))
-        shown = carried(frame, list(table.columns), warn=False).loc[frame.index.repeat(len(levels))]
-        return pd.concat([shown.reset_index(drop=True), table], axis=1)
+        return table
 
     def means(self, conditions: Conditions, n: int = 128, *, given: Given = None) -> pd.DataFrame:
         """Each number's mean at each condition.
@@ -172,21 +151,7 @@ class Sampler:
         means depend on their labels alone.
         """
         question = Question.read(self.schema, conditions, given, warn=False)
-        answer = self._answer(question, n, None, None, blanks=False)
-        answer.filling.request.mends, answer.filling.request.timeline = False, None
-        noise = None if question.holds_outputs else even_noise(self.generator, n)
-        numbers, parts = [c for c in self.schema.outputs if isinstance(c, Number)], []
-        if not numbers:
-            raise InputError("means need an output that is a number; sample draws instead")
-        for place, rows in enumerate(
-            torch.arange(len(question.frame)).split(max(1, ROWS_PER_PASS // n))
-        ):
-            asked, turns = rows.repeat_interleave(n), torch.arange(n).repeat(len(rows))
-            drawn = answer.draw(asked, ("means", place), noise and noise.of(turns))
-            values = self.schema.table.complete(drawn.outputs, drawn.values)[0]
-            parts.append(torch.stack([values[c.name].view(-1, n).nanmean(1) for c in numbers]))
-        means = zip(numbers, torch.cat(parts, 1).numpy(), strict=True)
-        return pd.DataFrame({c.name: c.typed(v) if isinstance(c, Date) else v for c, v in means})
+        return statistics.means(self._answer(question, n, None, None, blanks=False))
 
     def score(self, frame: pd.DataFrame, train: pd.DataFrame | None = None) -> dict[str, Any]:
         """The figures of `metrics.json`, on rows that the model did not learn from.
@@ -333,13 +298,6 @@ class Sampler:
             rows
         )
         return ", ".join(words)
-
-
-def _quantiles(draws: Tensor, levels: Sequence[float]) -> Tensor:
-    """Along the last dimension, of the draws that are not blank. NaN sorts last."""
-    counts = (~draws.isnan()).sum(-1, keepdim=True)
-    ranks = (counts * torch.tensor(levels, dtype=torch.float64)).ceil().long() - 1
-    return draws.sort(-1).values.gather(-1, ranks.clamp(min=0))
 
 
 def _model_path(path: str | Path) -> Path:
