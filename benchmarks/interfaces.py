@@ -67,7 +67,7 @@ def steps(folder: Path) -> Rows:
         "image": (vegan.TorchDataset(Blobs()), IMAGE_STEPS),
     }
     for name, (data, count) in inputs.items():
-        model, pace = vegan.VECGAN(patience=count), Pace()
+        model, pace = vegan.VECGAN(patience=count if name == "table" else None), Pace()
         vegan.fit(data, model=model, trainer=QUIET | {"max_steps": count, "callbacks": [pace]})
         ratio = pace.seconds / bare_pace(model, count)
         yield {"what": f"a {name} step", "seconds": pace.seconds, "ratio": ratio}
