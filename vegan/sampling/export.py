@@ -62,17 +62,26 @@ def _precise(column: Any) -> Any:
 
 def export_onnx(generator: Generator, schema: Schema, path: Path) -> None:
     """The schema goes into the file's metadata, as JSON under the key `vegan`."""
+    from onnxscript import optimizer
+
     served = Served(generator, schema).eval()
     example = torch.zeros(3, served.noise_width), torch.zeros(3, len(schema.label_names)).double()
     rows = {0: torch.export.Dim("rows")}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            served, example, output_names=["outputs"], dynamic_shapes=(rows, rows), verbose=False
+            served,
+            example,
+            output_names=["outputs"],
+            dynamic_shapes=(rows, rows),
+            optimize=False,  # its rewriting takes time as the square of a chain's length
+            verbose=False,
         )
     assert program is not None
     if program.model.graph.inputs[0].shape[0] == len(example[0]):  # type: ignore[index]
         raise InputError("the generator fixes the number of rows; write x.shape[0] for len(x)")
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.remove_unused_nodes(program.model)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, which hold local paths
     program.model.metadata_props["vegan"] = json.dumps(schema.to_plain())
