@@ -1,6 +1,7 @@
 """Time and peak memory of each command and its Python form, on small and large inputs."""
 
 import argparse
+import os
 import resource
 import statistics
 import sys
@@ -174,6 +175,8 @@ def beyond_memory(folder: Path) -> Rows:
         "fit 3 GB of images in 2 GB",
         *("fit", "--data=ImageFolder", f"--data.path={folder}/large.csv", "--data.size=128"),
         *("--trainer.max_steps=5", "--data.batch_size=16", f"--run_dir={folder}/large_run"),
+        # Arrow's own allocator reserves a gigabyte that it never touches, which the cap counts.
+        env=os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9)),
     )
 

@@ -53,7 +53,11 @@ class MomentCritic(nn.Module):
         basis = (directions / spreads)[:, spreads > SMALLEST_SPREAD]
         self.register_buffer("centre", centre, persistent=False)
         self.register_buffer("basis", basis, persistent=False)
-        views = self._views(torch.cat([self._components(as_floats(p)) for p in parts]), labels)
+        # Filled in place, since many small results would keep each part's memory from being reused.
+        components, done = torch.empty(len(labels), basis.shape[1]), 0
+        for part in parts:
+            components[done : (done := done + len(part))] = self._components(as_floats(part))
+        views = self._views(components, labels)
         self.critics = nn.ModuleList([GaussianCritic(*views[0], 1, MEMORY)])
         if self.column is not None:
             by_class = GaussianCritic(*views[1], space.classes[self.column], MEMORY_BY_CLASS)
