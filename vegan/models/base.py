@@ -375,7 +375,8 @@ class ConditionalGAN(LightningModule):
             return self.trained
         steps = self.best.step.tolist() if self.recipe.keep_best else None
         metadata = {"model": type(self).__name__, "best_steps": steps, **self.metadata}
-        metadata["steps"] = metadata.get("steps", 0) + (self.plan.steps if self.global_step else 0)
+        length = self.plan.steps if hasattr(self, "plan") else self.global_step
+        metadata["steps"] = metadata.get("steps", 0) + length
         generator = copy.deepcopy(self.ema.generator if latest else self.chosen).cpu()
         config = self.saved_recipe.generator
         extras: dict[str, Any] = {"label_model": self.label_model, "timeline": self.timeline}
