@@ -117,6 +117,7 @@ class Filling:
         tried, waiting, parts = torch.zeros(len(table)), reach.argsort(stable=True), []
         effort = min(max(EFFORT_ROWS / len(table), LEAST_EFFORT), MOST_EFFORT)
         levels = CHAIN_PARTICLES if self._chain else OTHER_PARTICLES
+        most = levels[-2]  # only a broken relation earns the last level
         for turn, count in enumerate(levels):
             last = turn == len(levels) - 1
             ready = needed[waiting] <= count if not last else torch.ones_like(waiting).bool()
@@ -130,9 +131,7 @@ class Filling:
             drawn = Drawn.joined([each for each, _ in results])
             uneven, rarity = torch.cat([each for _, each in results]).T
             wanted = uneven.maximum(effort * rarity.clamp(max=MAX_RARITY))
-            needed[rows] = _means(wanted, conditions[rows]).clamp(
-                max=levels[-2]
-            )  # the last is for faults
+            needed[rows] = _means(wanted, conditions[rows]).clamp(max=most)
             failed = drawn.faults >= 1
             tried.index_add_(0, conditions[rows], torch.where(failed, count, -torch.inf))
             again = (needed[rows] > count) | (failed & (tried[conditions[rows]] < HOPELESS))
@@ -146,9 +145,8 @@ class Filling:
         rows = len(next(iter(known.values())))
         if not self._chain:
             open_labels = _any_blank({name: known[name] for name in self.schema.label_names}, rows)
-            return open_labels.int(), torch.full(
-                (rows,), PER_NUMBER * self.schema.layout.numbers
-            ).float()
+            least = float(PER_NUMBER * self.schema.layout.numbers)
+            return open_labels.int(), torch.full((rows,), least)
         learned, blank = self.schema.table.learned, torch.full((rows,), torch.nan)
         names = [*self.schema.label_names, *(learned[c].name for c in self._chain.wiring.order)]
         present = torch.stack([~known.get(name, blank).isnan() for name in names], 1)
@@ -180,9 +178,8 @@ class Filling:
         ties = 1e-5 * torch.rand(size, swarm.count, generator=rng)
         best = (faults.view(size, -1) + ties).argmin(1) + swarm.count * torch.arange(size)
         own = shuffled.argsort()[:rows]
-        return Drawn(values, outputs, faults).of(best[own]), torch.stack(
-            [swarm.needed, swarm.rarity], 1
-        )[own]
+        needs = torch.stack([swarm.needed, swarm.rarity], 1)
+        return Drawn(values, outputs, faults).of(best[own]), needs[own]
 
     def _follow_labels(self, swarm: Swarm) -> None:
         """Give every particle its labels, from this model of them."""

@@ -9,7 +9,7 @@ from torch import Tensor
 from vegan.columns.relations import Values, taken
 from vegan.columns.schema import Schema
 from vegan.data import PreparedData, Rows
-from vegan.data.groups import find_groups
+from vegan.data.groups import blocks_of, find_groups
 from vegan.data.prepared import MAX_FILE_TEST_ROWS
 from vegan.errors import InputError
 from vegan.judging.tables.trial import Fold, Trial, count, drawing
@@ -121,7 +121,7 @@ def _member_folds(sampler: Sampler, data: PreparedData, held: list[Tensor]) -> l
 
 def _stretches(times: Tensor) -> Tensor:
     """With few dates, the rows of each count one by one."""
-    stretches = torch.searchsorted(times.sort().values, times) * STRETCHES // len(times)
+    stretches = blocks_of(times, STRETCHES)
     return stretches if 2 * len(stretches.unique()) >= STRETCHES else times.argsort().argsort()
 
 

@@ -96,9 +96,8 @@ def mean_and_error(values: Tensor, clusters: Tensor) -> tuple[float, float]:
     sums = ids.bincount((values - values.mean()).double())
     if len(sums) < 2:  # one cluster would excuse any fault
         sums = values - values.mean()
-    return values.mean().item(), (sums.var() * len(sums)).sqrt().nan_to_num(torch.inf).item() / len(
-        values
-    )
+    error = (sums.var() * len(sums)).sqrt().nan_to_num(torch.inf).item() / len(values)
+    return values.mean().item(), error
 
 
 def drawing(sampler: Sampler, member: int | None = None) -> Draw:
