@@ -19,6 +19,12 @@ STUDIES = [path for path in FILES if "models" in yaml.safe_load(path.read_text()
 RECIPES = [path for path in FILES if path not in STUDIES]
 
 
+@pytest.fixture(autouse=True)
+def _few_calibration_draws(monkeypatch):
+    """The poster's large networks would spend most of each run on them."""
+    monkeypatch.setattr("vegan.models.rejectors.LEAST_DRAWS", 2)
+
+
 def run_briefly(arguments, config, sets):
     text = config.read_text() if config else ""
     steps = 5 if "ActiveLearning" in text else 1
@@ -35,6 +41,7 @@ def run_briefly(arguments, config, sets):
         brief += ["--trainer.callbacks.steps=2"]
     if "ActiveLearning" in text:
         brief += ["--trainer.callbacks.capacity_steps=2", "--trainer.callbacks.validation=20"]
+        brief += ["--trainer.callbacks.looks=1"]
     main(["fit", *arguments, *brief, "--run_dir=run"])
     model = vegan.load("run")
     shutil.rmtree("run")

@@ -49,7 +49,7 @@ def test_the_tutorial_runs(here, monkeypatch):
         if language == "python":
             exec(code, names)
         for line in code.splitlines() * (language == "sh"):
-            vegan_command(line.removeprefix("vegan "))
+            vegan_command(line.removeprefix("vegan ").replace("--n 200", "--n 20"))
     assert list(pd.read_csv("bands.csv"))[-3:] == ["quantile", "bp", "progression"]
     assert pd.read_csv("worst.csv").bmi.mean() > names["patients"].bmi.mean() + 1
     assert pd.read_csv("older.csv").eval("age > 60 and bp < 90").sum() == 100

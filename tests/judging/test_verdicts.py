@@ -24,7 +24,7 @@ def test_a_sound_sampler_of_rows_gets_yes(name):
 @pytest.mark.parametrize("name", spoilt_tables.SPOILT)
 def test_a_spoilt_sampler_of_rows_is_caught_and_named(name):
     sampler, words = spoilt_tables.SPOILT[name]
-    findings = spoilt_tables.judged(sampler, seed=0)
+    findings = spoilt_tables.judged(sampler, seed=0, rows=1200)
     assert words in cautions(findings)
     assert overall(findings).grade == "poor" or name.startswith("spread")
 
@@ -34,9 +34,9 @@ def test_real_images_score_best_and_blurred_ones_get_no():
         spoilt_images.SOUND["fresh real images"],
         spoilt_images.SPOILT["images blurred"],
     )
-    page, real = spoilt_images.judged(sound, seed=0)
+    page, real = spoilt_images.judged(sound, seed=0, steps=120)
     assert not cautions(page.findings)
-    page, metrics = spoilt_images.judged(blurred[0], seed=0)
+    page, metrics = spoilt_images.judged(blurred[0], seed=0, steps=120)
     assert page.verdict.grade == "poor"
     assert "blurred" in cautions(page.findings)
     assert metrics["frechet"] > 3 * max(metrics["real_frechet"], real["frechet"])

@@ -7,12 +7,14 @@ import torch
 from scipy.optimize import nnls
 from torch import Tensor
 
+from vegan.columns.codecs import ROWS_PER_PASS
 from vegan.columns.kinds import Category
 from vegan.columns.relations import Values, taken
 from vegan.columns.schema import Schema
 from vegan.columns.times import DAY, Time
 from vegan.data import PreparedData, Rows
 from vegan.maths.scores import rank_levels
+from vegan.maths.seeds import stream
 from vegan.nets.generator import Generator
 from vegan.sampling.timeline import Timeline, in_time_order, moments, series_of
 
@@ -69,8 +71,13 @@ def _draws(
 ) -> tuple[Tensor, Tensor]:
     """(rows, draws, ...) noise, and the outputs that it gives."""
     noise = torch.randn(len(labels), DRAWS, generator.latent)
-    draws = torch.stack([generator.dealt(each, labels, members) for each in noise.unbind(1)], 1)
-    return noise, schema.codec.snap(draws)
+    every = noise.flatten(0, 1), *(each.repeat_interleave(DRAWS, 0) for each in (labels, members))
+    # The rows come sorted by member, so they are mixed to give each pass its share of all.
+    order = torch.randperm(len(every[0]), generator=stream("passes"))
+    parts = [
+        generator.dealt(*(each[rows] for each in every)) for rows in order.split(ROWS_PER_PASS)
+    ]
+    return noise, schema.codec.snap(torch.cat(parts)[order.argsort()].unflatten(0, (-1, DRAWS)))
 
 
 def _drift(
