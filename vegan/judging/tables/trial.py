@@ -92,6 +92,8 @@ def spaced[Item](items: Sequence[Item], most: int) -> list[Item]:
 
 def mean_and_error(values: Tensor, clusters: Tensor) -> tuple[float, float]:
     """The standard error allows for rows of a cluster erring alike."""
+    if len(values) < 2:
+        return values.mean().item(), torch.inf
     ids = clusters.unique(return_inverse=True)[1]
     sums = ids.bincount((values - values.mean()).double())
     if len(sums) < 2:  # one cluster would excuse any fault
