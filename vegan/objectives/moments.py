@@ -56,7 +56,8 @@ class MomentCritic(nn.Module):
         # Filled in place, since many small results would keep each part's memory from being reused.
         components, done = torch.empty(len(labels), basis.shape[1]), 0
         for part in parts:
-            components[done : (done := done + len(part))] = self._components(as_floats(part))
+            components[done : done + len(part)] = self._components(as_floats(part))
+            done += len(part)
         views = self._views(components, labels)
         self.critics = nn.ModuleList([GaussianCritic(*views[0], 1, MEMORY)])
         if self.column is not None:
